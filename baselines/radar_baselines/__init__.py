@@ -1,0 +1,1 @@
+"""Reference policies, training, the papers' experiments and the command line."""
