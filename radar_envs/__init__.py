@@ -1,1 +1,35 @@
-"""Reinforcement-learning environments for cognitive radar."""
+"""Reinforcement-learning environments for cognitive radar. The import registers every task."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from radar_envs.registration import add_to_registries, register_task
+from radar_envs.tasks import TASKS
+
+if TYPE_CHECKING:
+    from radar_envs.custom import Observation
+    from radar_envs.evaluation import evaluate
+    from radar_envs.network.config import Mode, TargetClass
+    from radar_envs.policy import Policy
+
+__version__ = "0.1.0"
+__all__ = ["TASKS", "Mode", "Observation", "Policy", "TargetClass", "evaluate", "register_task"]
+
+# Loaded on first use, because some of them bring in Numba or pandas.
+_HOMES = {
+    "Mode": "radar_envs.network.config",
+    "Observation": "radar_envs.custom",
+    "Policy": "radar_envs.policy",
+    "TargetClass": "radar_envs.network.config",
+    "evaluate": "radar_envs.evaluation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'radar_envs' has no attribute '{name}'")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+for _task in TASKS.values():
+    add_to_registries(_task)

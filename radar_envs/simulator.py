@@ -34,6 +34,7 @@ class Simulator(ABC):
         self.n_worlds = n_worlds
         self.terminated = np.zeros(n_worlds, bool)
         self.truncated = np.zeros(n_worlds, bool)
+        self.has_been_reset = False
         self._running = np.zeros(n_worlds, bool)
         self._seeded = np.zeros(n_worlds, bool)
         self._keys = np.zeros(n_worlds, np.uint64)
@@ -62,7 +63,7 @@ class Simulator(ABC):
         self._start(worlds, self._keys[worlds])
         self._keys[worlds] += np.uint64(1)
         self.terminated[worlds] = self.truncated[worlds] = False
-        self._running[worlds] = True
+        self._running[worlds] = self.has_been_reset = True
 
     def step(self, actions: ArrayLike, mask: Mask | None = None) -> None:
         """Advance the masked worlds (default all). On a bad call, no world changes."""

@@ -2,10 +2,11 @@
 
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from radar_envs.custom import Changes
     from radar_envs.settings import Settings
     from radar_envs.simulator import Simulator
 
@@ -19,6 +20,19 @@ class Task:
     summary: str
     simulator: str
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    variant_of: str | None = None
+    changes: "Changes | None" = None
+
+    @property
+    def builtin_id(self) -> str:
+        """The id of the built-in task that this is, or that a user derived it from."""
+        return self.variant_of or self.id
+
+    def with_builtin_observations(self) -> "Task":
+        """The same worlds and reward, observed as the baselines expect."""
+        if self.changes is None:
+            return self
+        return replace(self, changes=replace(self.changes, observation=None, state=None))
 
     def configure(self, **settings: Any) -> "Settings":
         """The task's full settings, checked."""
@@ -27,7 +41,8 @@ class Task:
 
     def build(self, n_worlds: int, **settings: Any) -> "Simulator":
         """A batch of this task's worlds, not yet reset."""
-        return pkgutil.resolve_name(self.simulator)(self.configure(**settings), n_worlds)
+        simulator = pkgutil.resolve_name(self.simulator)(self.configure(**settings), n_worlds)
+        return self.changes.applied_to(simulator) if self.changes else simulator
 
 
 TASKS = {

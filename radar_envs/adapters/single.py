@@ -1,0 +1,52 @@
+"""One world as a Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from radar_envs.adapters.infos import Info, world_infos
+from radar_envs.adapters.rendering import RENDER_MODES, Renderer
+from radar_envs.tasks import Task, find_task
+
+
+class RadarEnv(gymnasium.Env[NDArray[np.float32], Any]):
+    """On a network task the agent is the fusion centre, which sets every node's mode."""
+
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(self, task: str | Task, render_mode: str | None = None, **settings: Any) -> None:
+        self.simulator = find_task(task).build(1, **settings)
+        self.config = self.simulator.config
+        self.observation_space = self.simulator.observation_space
+        self.action_space = self.simulator.action_space
+        self.metadata = {**self.metadata, "render_fps": self.simulator.render_fps}
+        self.render_mode = render_mode
+        self._renderer = Renderer(self.simulator, render_mode)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], Info]:
+        super().reset(seed=seed)
+        self.simulator.reset([seed])
+        self._renderer.refresh()
+        return self.simulator.observe()[0], world_infos(self.simulator.info(), 1)[0]
+
+    def step(self, action: Any) -> tuple[NDArray[np.float32], float, bool, bool, Info]:
+        simulator = self.simulator
+        simulator.step(np.asarray(action)[np.newaxis])
+        self._renderer.refresh()
+        return (
+            simulator.observe()[0],
+            simulator.reward().item(),
+            simulator.terminated.item(),
+            simulator.truncated.item(),
+            world_infos(simulator.info(), 1)[0],
+        )
+
+    def render(self) -> Any:
+        return self._renderer.render()
+
+    def close(self) -> None:
+        self._renderer.close()
