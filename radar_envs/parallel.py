@@ -1,0 +1,158 @@
+"""One map for the local cores and for a Dask cluster."""
+
+import signal
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import ExitStack, closing, contextmanager
+from pickle import PicklingError
+from typing import Any, TypeVar
+
+import cloudpickle
+import loky
+from threadpoolctl import threadpool_limits
+
+from radar_envs.progress import progress_bar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Roughly what it costs to start workers and import the package in them.
+_START_UP_S = 3.0
+_CONNECT_TIMEOUT_S = 10
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def local_cores() -> int:
+    """The cores that this process may use, given its affinity and its container's quota."""
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def library_threads(threads: int) -> Iterator[None]:
+    """Hold BLAS, and torch if it is loaded, to `threads`. Their rounding depends on the count."""
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
+        stack.enter_context(threadpool_limits(threads))
+        yield
+
+
+def parallel_map(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    description: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    slow_items: bool = False,
+) -> list[Result]:
+    """`[function(item) for item in items]` through `run_queue`, with a progress bar."""
+    queue = deque(enumerate(items))
+    results: list[Any] = [None] * len(queue)
+    finished = run_queue(
+        lambda entry: function(entry[1]),
+        queue,
+        workers=workers,
+        scheduler=scheduler,
+        slow_items=slow_items,
+    )
+    with progress_bar(description, len(queue)) as advance, closing(finished):
+        for (index, _), result in finished:
+            results[index] = result
+            advance(1)
+    return results
+
+
+def run_queue(
+    function: Callable[[Item], Result],
+    queue: deque[Item],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    slow_items: bool = False,
+) -> Generator[tuple[Item, Result], None, None]:
+    """Yield `(item, function(item))` as each finishes. The caller may add to `queue` meanwhile.
+
+    The work goes to the Dask cluster at `scheduler`, or else to `workers` local processes (default:
+    one a core). It stays in this process until it has proved long enough to repay their start-up,
+    unless `slow_items` says so beforehand. Only a few results are ever held at once.
+    """
+    if workers is not None and workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}")
+    workers = workers or local_cores()
+    started_s = time.perf_counter()
+    worth_workers = slow_items
+    while queue and scheduler is None:
+        if worth_workers and min(workers, len(queue)) > 1:
+            if _can_travel((function, queue[0])):
+                break
+            workers = 1
+        item, item_started_s = queue.popleft(), time.perf_counter()
+        result = function(item)
+        now_s = time.perf_counter()
+        yield item, result
+        remaining_s = (now_s - item_started_s) * len(queue)
+        worth_workers = min(now_s - started_s, remaining_s) > _START_UP_S
+    if not queue:
+        return
+
+    running: dict[Future[Result], Item] = {}
+    pool = _processes(min(workers, len(queue))) if scheduler is None else _cluster(scheduler)
+    with pool as (executor, count_slots):
+        while queue or running:
+            for _ in range(min(len(queue), 2 * count_slots() - len(running))):
+                item = queue.popleft()
+                running[executor.submit(_call, cloudpickle.dumps((function, item)))] = item
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+
+
+def _call(pickled: bytes) -> Any:
+    """Unpickling here gives each call its own objects, even on a worker with several threads."""
+    function, item = cloudpickle.loads(pickled)
+    return function(item)
+
+
+def _can_travel(work: object) -> bool:
+    """Work that holds a lock or an open connection still runs, in this process."""
+    try:
+        cloudpickle.dumps(work)
+    except (TypeError, ValueError, RuntimeError, PicklingError):
+        return False
+    return True
+
+
+@contextmanager
+def _processes(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    """Fresh interpreters that share out the cores, and need no `__main__` guard in a script."""
+    environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, local_cores() // workers)))
+    executor = loky.ProcessPoolExecutor(
+        workers,
+        timeout=300,  # an idle worker leaves by itself if its parent was killed
+        env={**environment, "LOKY_MAX_CPU_COUNT": "1"},
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is the parent's to handle
+    )
+    try:
+        yield executor, lambda: workers
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    """Dask runs an item again if its worker is lost."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("a scheduler needs Dask: pip install 'radar-envs[cluster]'") from None
+    try:
+        client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"no Dask scheduler answers at '{address}': {error}") from None
+    with client:
+        yield client.get_executor(pure=False), lambda: max(1, sum(client.nthreads().values()))
