@@ -1,0 +1,30 @@
+"""How PPO is trained on a task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class PpoRecipe:
+    """What `radar_baselines.<family>.ppo.recipe(task_id)` returns.
+
+    Attributes:
+        steps: Samples to learn from. On a network task, each node's step is one sample.
+        n_worlds: Worlds that are stepped together.
+        hyperparameters: Keywords of Stable-Baselines3's `PPO`, such as `n_steps` or `gamma`.
+        policy: The policy's class, or its name in Stable-Baselines3.
+        policy_kwargs: Keywords of the policy, such as `net_arch` or `features_extractor_class`.
+        settings: Task settings to train under, where they differ from the task's defaults.
+        anneal: Lower the learning rate linearly to zero.
+        scale_rewards: Divide rewards by the running spread of the returns, while learning only.
+    """
+
+    steps: int
+    n_worlds: int = 16
+    hyperparameters: Mapping[str, Any] = field(default_factory=dict)
+    policy: Any = "MlpPolicy"
+    policy_kwargs: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    anneal: bool = True
+    scale_rewards: bool = True
