@@ -139,4 +139,4 @@ class _ChangedTeam(_Changed):
         terms = {name: term.reshape(len(term), -1) for name, term in self.builtin.info().items()}
         return self._own_reward(terms, self.builtin.agent_rewards()) * self.builtin.active_agents()
 
-    reward = TeamSimulator.reward  # type: ignore[assignment]
+    reward = TeamSimulator.reward

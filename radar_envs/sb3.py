@@ -77,7 +77,8 @@ class RadarVecEnv(VecEnv):
     def reset(self) -> NDArray[np.float32]:
         self.simulator.reset(self._next_seeds)
         self._next_seeds = None
-        self._returns[:] = self._lengths[:] = 0
+        self._returns.fill(0)
+        self._lengths.fill(0)
         self.reset_infos = self._infos()
         self._renderer.refresh()
         return self._observations()

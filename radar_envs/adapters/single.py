@@ -11,7 +11,7 @@ from radar_envs.adapters.rendering import RENDER_MODES, Renderer
 from radar_envs.tasks import Task, find_task
 
 
-class RadarEnv(gymnasium.Env[NDArray[np.float32], Any]):
+class RadarEnv(gymnasium.Env[Any, Any]):
     """On a network task the agent is the fusion centre, which sets every node's mode."""
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
