@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import radar_envs
 
 PathLike = str | os.PathLike[str]
 PARTIAL_PREFIX = ".partial-"
@@ -43,7 +45,7 @@ def format_header(kind: str, format_version: int) -> dict[str, Any]:
     return {
         "format": f"radar-envs/{kind}",
         "format_version": format_version,
-        "package_version": version("radar-envs"),
+        "package_version": radar_envs.__version__,
     }
 
 
@@ -68,6 +70,7 @@ def write_json(
 ) -> None:
     """Write `content` atomically, under a `format_header`."""
     text = json.dumps({**format_header(kind, format_version), **content}, indent=1, allow_nan=False)
+    text = re.sub(r"\n +(?=[-\d]|null)", " ", text)  # a list of numbers takes one line
     with atomic_output(path, overwrite=overwrite) as partial:
         partial.write_text(text + "\n", encoding="utf-8")
 

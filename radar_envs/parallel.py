@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from pickle import PicklingError
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ import cloudpickle
 import loky
 from threadpoolctl import threadpool_limits
 
+from radar_envs.extras import needs_extra
 from radar_envs.progress import progress_bar
 
 Item = TypeVar("Item")
@@ -146,13 +148,23 @@ def _processes(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
     """Dask runs an item again if its worker is lost."""
-    try:
+    with needs_extra("cluster"):
         from distributed import Client
-    except ImportError:
-        raise ImportError("a scheduler needs Dask: pip install 'radar-envs[cluster]'") from None
     try:
         client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(f"no Dask scheduler answers at '{address}': {error}") from None
-    with client:
+    with client, _sending_local_modules():
         yield client.get_executor(pure=False), lambda: max(1, sum(client.nthreads().values()))
+
+
+@contextmanager
+def _sending_local_modules() -> Iterator[None]:
+    """Other machines cannot import the modules in the current folder, so their code is sent."""
+    with ExitStack() as stack:
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if file and name == Path(file).stem and Path(file).absolute().parent == Path.cwd():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
