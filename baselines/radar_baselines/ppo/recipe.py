@@ -1,8 +1,11 @@
 """How PPO is trained on a task."""
 
+import importlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+from radar_envs.tasks import Task
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class PpoRecipe:
         settings: Task settings to train under, where they differ from the task's defaults.
         anneal: Lower the learning rate linearly to zero.
         scale_rewards: Divide rewards by the running spread of the returns, while learning only.
+        sample_actions: Once trained, go on drawing actions, rather than taking the likeliest.
     """
 
     steps: int
@@ -28,3 +32,14 @@ class PpoRecipe:
     settings: Mapping[str, Any] = field(default_factory=dict)
     anneal: bool = True
     scale_rewards: bool = True
+    sample_actions: bool = False
+
+
+def find_recipe(task: Task) -> PpoRecipe:
+    """The family's recipe. A network built for the usual observation gives way to a plain one."""
+    family = importlib.import_module(f"radar_baselines.{task.family}.ppo")
+    recipe: PpoRecipe = family.recipe(task.builtin_id)
+    tailored = recipe.policy != "MlpPolicy" or "features_extractor_class" in recipe.policy_kwargs
+    if tailored and task.changes and task.changes.observation:
+        return replace(recipe, policy="MlpPolicy", policy_kwargs={})
+    return recipe

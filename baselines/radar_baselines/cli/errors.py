@@ -1,0 +1,44 @@
+"""Running a command so that whatever goes wrong is told in one line."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+
+import typer
+
+_TRACEBACK_VARIABLE = "RADAR_ENVS_TRACEBACK"
+_OUR_PACKAGES = {"radar_envs", "radar_baselines"}
+
+
+def run_app(app: typer.Typer, arguments: list[str] | None, name: str) -> None:
+    """Users' modules in the current folder can be imported, as with `python -m`."""
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        app(arguments, prog_name=name)
+    except Exception as error:
+        if os.environ.get(_TRACEBACK_VARIABLE):
+            raise
+        print(f"{name}: error: {_one_line(error)}", file=sys.stderr)
+        sys.exit(1)
+
+
+def _one_line(error: Exception) -> str:
+    expected = isinstance(error, ValueError | OSError | ImportError)
+    place = _place_in_users_code(error)
+    message = str(error) if expected and not place else f"{type(error).__name__}: {error}"
+    context = [*getattr(error, "__notes__", []), *place]
+    if place or not expected:
+        context.append(f"{_TRACEBACK_VARIABLE}=1 shows the traceback")
+    return " ".join(message.split()) + (f" ({'; '.join(context)})" if context else "")
+
+
+def _place_in_users_code(error: BaseException) -> list[str]:
+    """The innermost line that is neither ours nor a library's, if there is one."""
+    for frame in reversed(traceback.extract_tb((error.__cause__ or error).__traceback__)):
+        path = Path(frame.filename)
+        installed = any(path.is_relative_to(root) for root in (sys.prefix, sys.base_prefix))
+        if path.is_file() and not installed and not _OUR_PACKAGES & {*path.parts}:
+            return [f"{path.name}, line {frame.lineno}"]
+    return []
