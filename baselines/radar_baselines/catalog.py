@@ -1,9 +1,10 @@
-"""Which baselines each task has, and loading any policy by name.
+"""Which baselines and settings each task has, and loading any policy by name.
 
 The command line imports this before it prints its help, so the other imports wait for first use.
 """
 
 import importlib
+import json
 import os
 import pkgutil
 import re
@@ -31,6 +32,14 @@ def shipped_weights(task_id: str, name: str) -> Path:
 def baseline_names(task: "str | Task") -> list[str]:
     """The task's baselines. A user's own task has those of the task it derives from."""
     return list(_baselines(task))
+
+
+def settings_rows(task: "Task") -> list[tuple[str, str, str]]:
+    """Each setting's name, default as JSON, and meaning."""
+    config = task.configure()
+    defaults, fields = config.model_dump(mode="json"), type(config).model_fields
+    names = sorted(fields, key=lambda name: name == "threads")
+    return [(name, json.dumps(defaults[name]), fields[name].description or "") for name in names]
 
 
 def load_policy(name: str | os.PathLike[str], task: "str | Task") -> "Policy":

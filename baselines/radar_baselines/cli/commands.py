@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from radar_baselines.catalog import baseline_names, load_policy, task_slug
+from radar_baselines.catalog import baseline_names, load_policy, settings_rows, task_slug
 from radar_baselines.cli.options import (
     POLICY_HELP,
     Assignments,
@@ -61,7 +61,6 @@ def list_tasks(
     task: Annotated[str | None, Argument(metavar="[TASK]", help="Show its settings too.")] = None,
 ) -> None:
     """List the tasks and their baselines, or one task's settings."""
-    from radar_baselines.manual import settings_rows
     from radar_envs.tasks import TASKS
 
     for each in [parse_task(task)] if task else TASKS.values():
