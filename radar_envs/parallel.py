@@ -1,7 +1,9 @@
 """One map for the local cores and for a Dask cluster."""
 
+import os
 import signal
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -134,15 +136,27 @@ def _processes(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, local_cores() // workers)))
     executor = loky.ProcessPoolExecutor(
         workers,
-        timeout=300,  # an idle worker leaves by itself if its parent was killed
         env={**environment, "LOKY_MAX_CPU_COUNT": "1"},
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),  # Ctrl-C is the parent's to handle
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
     )
     try:
         yield executor, lambda: workers
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and stops if the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere, an orphan keeps its parent's id
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

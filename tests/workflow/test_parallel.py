@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 import time
 from collections import deque
@@ -31,6 +33,18 @@ def test_work_that_cannot_be_pickled_still_runs():
 def test_an_error_in_a_worker_arrives_without_waiting_for_the_others():
     with pytest.raises(ZeroDivisionError):
         parallel_map(lambda i: time.sleep(600 / i), [1, 0], workers=2, slow_items=True)
+
+
+def test_workers_stop_when_their_parent_is_killed():
+    script = """
+import time
+from radar_envs.parallel import parallel_map
+parallel_map(lambda _: print(flush=True) or time.sleep(60), [1, 2], workers=2, slow_items=True)
+"""
+    parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
+    parent.stdout.readline()
+    parent.kill()
+    parent.communicate(timeout=30)  # the pipe closes only when the workers have gone too
 
 
 def test_the_caller_can_add_work():
