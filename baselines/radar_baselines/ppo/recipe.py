@@ -34,6 +34,14 @@ class PpoRecipe:
     scale_rewards: bool = True
     sample_actions: bool = False
 
+    def __post_init__(self) -> None:
+        for name in ("steps", "n_worlds"):
+            if not isinstance(count := getattr(self, name), int) or count < 1:
+                raise ValueError(f"{name} must be a whole number from 1 up, not {count!r}")
+        for name in ("anneal", "scale_rewards", "sample_actions"):
+            if not isinstance(switch := getattr(self, name), bool):
+                raise ValueError(f"{name} must be true or false, not {switch!r}")
+
 
 def find_recipe(task: Task) -> PpoRecipe:
     """The family's recipe. A network built for the usual observation gives way to a plain one."""

@@ -46,9 +46,7 @@ def train(
     """
     task = find_task(task)
     recipe = recipe or find_recipe(task)
-    recipe = recipe if steps is None else replace(recipe, steps=steps)
-    if recipe.steps < 1:
-        raise ValueError(f"steps must be at least 1, not {recipe.steps}")
+    recipe = recipe if steps is None else replace(recipe, steps=int(steps))
     if not seeds or len(set(seeds)) < len(seeds) or not 0 <= min(seeds) <= max(seeds) < 2**32:
         raise ValueError("the seeds must be distinct whole numbers from 0 to 2**32 - 1")
     if scheduler is None:
