@@ -1,0 +1,1 @@
+"""Target localization from the NAMF heatmaps of an airborne array over site-specific clutter."""

@@ -1,0 +1,191 @@
+"""Clutter from geometry: ground patches along each range ring, summed into a covariance.
+
+The patches of one ring are reduced to their spatial autocorrelation at every separation of two
+elements. The covariance under any transmit beam is then a short sum over those separations.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, line_gain, phasor, subarray_gain
+from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS
+from radar_envs.stap.geometry import BIN_M, EARTH_RADIUS_M, RANGE_AT_O_M
+from radar_envs.stap.terrain import CELL_M, HALF_CELLS, Terrain
+
+RAYS = 720  # a quarter of a degree apart, over the half-plane in front of the array
+RAY_RAD = (np.arange(RAYS) + 0.5) * np.pi / RAYS - np.pi / 2
+SEPARATIONS = 2 * ARRAY_COLUMNS
+LAND_GAMMA, SEA_GAMMA = 10 ** (-10 / 10), 10 ** (-35 / 10)  # σ⁰ = γ·sin(grazing angle)
+
+_RAY_SINE, _RAY_COSINE = np.sin(RAY_RAD), np.cos(RAY_RAD)
+_DROP_PER_M2 = 1 / (2 * EARTH_RADIUS_M * 4 / 3)  # curvature, with standard refraction
+
+
+class Patches(NamedTuple):
+    """The ground that each ray meets, of shape (rings, RAYS)."""
+
+    power: NDArray[np.float64]  # with every pattern but the transmit beam's horizontal one
+    across_rad: NDArray[np.float64]  # phase steps at the array
+    up_rad: NDArray[np.float64]
+
+    @classmethod
+    def empty(cls, rings: int) -> "Patches":
+        return cls(*np.zeros((3, rings, RAYS)))
+
+
+@inlined
+def _cell(position_m: float) -> float:
+    return min(max(position_m / CELL_M + HALF_CELLS, 0.0), 2 * HALF_CELLS - 1e-6)
+
+
+@inlined
+def ground(terrain: Terrain, north_m: float, east_m: float) -> tuple[float, float, float]:
+    """The height, interpolated bilinearly, and its slopes to the north and east."""
+    north, east = _cell(north_m), _cell(east_m)
+    row, column, one = np.uint32(north), np.uint32(east), np.uint32(1)
+    north, east = north - row, east - column
+    heights = terrain.height_m
+    south_rise = heights[row, column + one] - heights[row, column]
+    north_rise = heights[row + one, column + one] - heights[row + one, column]
+    south_m = heights[row, column] + east * south_rise
+    rise = heights[row + one, column] + east * north_rise - south_m
+    east_rise = south_rise + north * (north_rise - south_rise)
+    return south_m + north * rise, rise / CELL_M, east_rise / CELL_M
+
+
+@compiled
+def survey(
+    patches: Patches,
+    radar: Radar,
+    site: Record,
+    terrain: Terrain,
+    highest_m: float,
+    first_range_m: float,
+    ring_step_m: float,
+) -> None:
+    """Find each patch's echo. No ground within reach may be higher than `highest_m`."""
+    ahead, tilt = phasor(site.boresight_rad), math.sin(site.tilt_rad)
+    for ray in range(RAYS):
+        heading = ahead * complex(_RAY_COSINE[ray], _RAY_SINE[ray])
+        horizon, searched_m = -np.inf, 0.0
+        for ring in range(len(patches.power)):
+            range_m = first_range_m + ring * ring_step_m
+            distance_m, slope, backscatter = _meet_ground(radar, site, terrain, heading, range_m)
+            if slope < 0:  # nearer than this, the line of sight clears even the highest ground
+                searched_m = max(searched_m, (highest_m - radar.height_m) / slope - CELL_M)
+            while searched_m + 2 * CELL_M < distance_m:
+                searched_m += CELL_M
+                horizon = max(horizon, _sight_slope(radar, site, terrain, heading, searched_m))
+            level = distance_m / range_m
+            facing = level * _RAY_COSINE[ray]  # each element's power pattern, met twice
+            spreading = (RANGE_AT_O_M / range_m) ** 3  # R⁻⁴, and a patch that widens with R
+            patches.power[ring, ray] = (slope >= horizon) * backscatter * facing**2 * spreading
+            patches.across_rad[ring, ray] = PHASE_PER_SINE * level * _RAY_SINE[ray]
+            patches.up_rad[ring, ray] = PHASE_PER_SINE * (slope * level - tilt)
+    for ring in range(len(patches.power)):
+        for ray in range(RAYS):
+            across, up = phasor(patches.across_rad[ring, ray]), phasor(patches.up_rad[ring, ray])
+            patches.power[ring, ray] *= subarray_gain(radar, across, up) * line_gain(up, ARRAY_ROWS)
+
+
+@inlined
+def _sight_slope(
+    radar: Radar, site: Record, terrain: Terrain, heading: complex, distance_m: float
+) -> float:
+    """The tangent of the elevation at which the platform sees the ground at this distance."""
+    north_m = site.north_m + distance_m * heading.real
+    height_m = ground(terrain, north_m, site.east_m + distance_m * heading.imag)[0]
+    return (height_m - radar.height_m) / distance_m - distance_m * _DROP_PER_M2
+
+
+@inlined
+def _meet_ground(
+    radar: Radar, site: Record, terrain: Terrain, heading: complex, range_m: float
+) -> tuple[float, float, float]:
+    """The ground at a slant range: its distance, sight slope, and σ⁰ times its relative area."""
+    below_m = _sight_slope(radar, site, terrain, heading, range_m) * range_m
+    distance_m = math.sqrt(max(range_m**2 - below_m**2, 1.0))
+    north_m = site.north_m + distance_m * heading.real
+    east_m = site.east_m + distance_m * heading.imag
+    height_m, north_slope, east_slope = ground(terrain, north_m, east_m)
+    slope = (height_m - radar.height_m) / distance_m - distance_m * _DROP_PER_M2
+    rise = north_slope * heading.real + east_slope * heading.imag - 2 * distance_m * _DROP_PER_M2
+    # sin(grazing) times area is the patch's size across the line of sight: tan(grazing) per bin.
+    tangent = max(rise - slope, 0.0) / max(1 + rise * slope, 0.1)
+    is_sea = terrain.is_sea[int(_cell(north_m) + 0.5), int(_cell(east_m) + 0.5)]
+    return distance_m, slope, (SEA_GAMMA if is_sea else LAND_GAMMA) * tangent
+
+
+@compiled
+def correlate(out: NDArray[np.complex128], patches: Patches, terms: NDArray[np.float64]) -> None:
+    """out[ring, rows - 1 + m, n] = Σ power · exp(j(m·up + n·across)), with `terms` as scratch."""
+    real, imag, step_real, step_imag = terms[0], terms[1], terms[2], terms[3]
+    for ring in range(out.shape[0]):
+        power, across_rad, up_rad = (
+            patches.power[ring],
+            patches.across_rad[ring],
+            patches.up_rad[ring],
+        )
+        for ray in range(RAYS):
+            step = phasor(across_rad[ray])
+            step_real[ray], step_imag[ray] = step.real, step.imag
+        for level in range(out.shape[1]):
+            rows_apart = level - out.shape[1] // 2
+            for ray in range(RAYS):
+                term = phasor(rows_apart * up_rad[ray] / 4)
+                term *= term
+                term *= term
+                real[ray], imag[ray] = power[ray] * term.real, power[ray] * term.imag
+            for separation in range(SEPARATIONS):
+                real_sum = imag_sum = 0.0
+                for ray in range(RAYS):
+                    x, y = real[ray], imag[ray]
+                    real_sum += x
+                    imag_sum += y
+                    real[ray] = x * step_real[ray] - y * step_imag[ray]
+                    imag[ray] = x * step_imag[ray] + y * step_real[ray]
+                out[ring, level, separation] = complex(real_sum, imag_sum)
+
+
+@compiled
+def fill_covariance(
+    out: NDArray[np.complex128],
+    radar: Radar,
+    correlation: NDArray[np.complex128],
+    beam_rad: float,
+    beam_columns: float,
+) -> None:
+    """The lower triangle of Σ (Eq 6) for one ring, under a beam steered by a phase step."""
+    stride, middle = ARRAY_COLUMNS // radar.columns, radar.rows - 1
+    turn = phasor(-beam_rad)
+    for rows_apart in range(radar.rows):
+        for columns_apart in range(1 - radar.columns if rows_apart else 0, radar.columns):
+            apart = columns_apart * stride
+            value, steer = _at(correlation, middle, rows_apart, apart), 1 + 0j
+            for lag in range(1, math.ceil(beam_columns)):
+                steer *= turn
+                both = steer * _at(correlation, middle, rows_apart, apart + lag)
+                both += steer.conjugate() * _at(correlation, middle, rows_apart, apart - lag)
+                value += (1 - lag / beam_columns) * both
+            for row in range(radar.rows - rows_apart):
+                for column in range(max(-columns_apart, 0), radar.columns - max(columns_apart, 0)):
+                    channel = row * radar.columns + column
+                    other = channel + rows_apart * radar.columns + columns_apart
+                    out[other, channel] = radar.clutter_scale * value + (other == channel)
+
+
+@inlined
+def _at(correlation: NDArray[np.complex128], middle: int, rows: int, columns: int) -> complex:
+    if columns < 0:
+        return correlation[middle - rows, -columns].conjugate()
+    return correlation[middle + rows, columns]
+
+
+@inlined
+def first_range_m(radar: Radar, site: Record) -> float:
+    """r_min, the middle of the nearest bin."""
+    return site.range_m - (radar.range_bins - 1) / 2 * BIN_M

@@ -1,0 +1,153 @@
+"""The settings of the STAP tasks."""
+
+import math
+import os
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from radar_envs.settings import Settings
+from radar_envs.stap.geometry import MAX_OFFSET_M, ORIGIN_DEG, SITES_M
+
+ARRAY_COLUMNS, ARRAY_ROWS = 48, 5
+MAX_SCNR_DB = 60.0
+MAX_TILES = 256
+
+Site = Annotated[
+    str | tuple[float, float],
+    Field(
+        description="`O`, `N`, `NW`, `W`, `SW`, `S`, `SE`, `E`, `NE`, an offset from O as"
+        " `[north_m, east_m]`, or `random` for a new offset each episode."
+    ),
+]
+Scnr = Annotated[
+    float | tuple[float, float],
+    Field(description="Mean output SCNR (Eq 10), or `[low, high]` to draw it each episode."),
+]
+ElevationCells = Annotated[
+    int, Field(ge=1, le=1024, description="Steering elevations across the area's 0.2°.")
+]
+
+
+class StapSettings(Settings):
+    """The scene, the radar and the heatmap grid."""
+
+    site: Site = "O"
+    scnr_db: Scnr = 20.0
+    max_offset_m: float = Field(
+        1500.0, gt=0, le=MAX_OFFSET_M, description="Radius of the disc that `random` sites fill."
+    )
+    platform_height_m: float = Field(
+        1000.0, ge=-400, le=8000, description="Height of the platform above sea level."
+    )
+    cnr_db: float = Field(
+        20.0, ge=-60, le=40, description="Clutter-to-noise ratio in one channel at site O."
+    )
+    terrain: str | tuple[str, ...] | None = Field(
+        None,
+        description="An elevation raster, a list of tiles or their folder. Default: generated.",
+    )
+    origin: tuple[float, float] = Field(
+        ORIGIN_DEG, description="`[latitude, longitude]` of site O on the raster, in degrees."
+    )
+    below_sea_level: Literal["land", "sea"] | None = Field(
+        None, description="What a raster's negative heights are. Default: land, down to -450 m."
+    )
+    terrain_seed: int = Field(0, ge=0, description="Which coast and hills are generated.")
+    subarrays: int = Field(16, ge=2, description="Channels across the array; divides 48.")
+    vertical_subarrays: Literal[1, 5] = Field(
+        1, description="Channels up the array. With 5, elevation is observable."
+    )
+    snapshots: int = Field(100, ge=1, le=100_000, description="K, the returns in each range bin.")
+    covariance: Literal["estimated", "known"] = Field(
+        "estimated", description="Whiten by K target-free snapshots, or by the true Σ."
+    )
+    range_bins: int = Field(5, ge=1, le=64, description="κ, the 30 m bins of the area.")
+    azimuth_cells: int = Field(
+        26, ge=2, le=1024, description="Steering azimuths across the area's 10°."
+    )
+    elevation_cells: ElevationCells = 21
+
+    @property
+    def channels(self) -> int:
+        """L, the number of receive channels."""
+        return self.subarrays * self.vertical_subarrays
+
+    @property
+    def tensor_shape(self) -> tuple[int, int, int]:
+        return self.range_bins, self.azimuth_cells, self.elevation_cells
+
+    @property
+    def scnr_range_db(self) -> tuple[float, float]:
+        return self.scnr_db if isinstance(self.scnr_db, tuple) else (self.scnr_db, self.scnr_db)
+
+    @property
+    def offset_m(self) -> tuple[float, float] | None:
+        """The platform's offset north and east of O, or `None` if each episode draws one."""
+        return SITES_M.get(self.site) if isinstance(self.site, str) else self.site
+
+    @field_validator("site")
+    @classmethod
+    def _known_site(cls, site: str | tuple[float, float]) -> str | tuple[float, float]:
+        if not isinstance(site, str):
+            if math.hypot(*site) > MAX_OFFSET_M:
+                raise ValueError(f"a site lies at most {MAX_OFFSET_M:,.0f} m from O")
+            return site
+        for name in (*SITES_M, "random"):
+            if name.lower() == site.strip().lower():
+                return name
+        raise ValueError(f"unknown site; use {', '.join(SITES_M)}, random or [north_m, east_m]")
+
+    @field_validator("terrain", mode="before")
+    @classmethod
+    def _paths_as_text(cls, terrain: Any) -> Any:
+        if isinstance(terrain, list | tuple):
+            if not 1 <= len(terrain) <= MAX_TILES:
+                raise ValueError(f"give between 1 and {MAX_TILES} tiles")
+            return tuple(map(cls._paths_as_text, terrain))
+        return os.fspath(terrain) if isinstance(terrain, os.PathLike) else terrain
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        low_db, high_db = self.scnr_range_db
+        if not -MAX_SCNR_DB <= low_db <= high_db <= MAX_SCNR_DB:
+            raise ValueError(
+                f"scnr_db={self.scnr_db} must lie within ±{MAX_SCNR_DB:.0f} dB, the lower first"
+            )
+        if ARRAY_COLUMNS % self.subarrays:
+            raise ValueError(f"subarrays={self.subarrays} must divide {ARRAY_COLUMNS} columns")
+        if self.covariance == "estimated" and self.snapshots < self.channels:
+            raise ValueError(
+                f"snapshots={self.snapshots} is too few to estimate the covariance of"
+                f" {self.channels} channels: use at least {self.channels}, or covariance='known'"
+            )
+        if abs(self.origin[0]) > 90 or abs(self.origin[1]) > 180:
+            raise ValueError(f"origin={list(self.origin)} must be [latitude, longitude] in degrees")
+        if self.terrain is None and self.origin != ORIGIN_DEG:
+            raise ValueError("origin places site O on a raster, so it needs terrain='file.tif'")
+        return self
+
+
+class AdaptationSettings(StapSettings):
+    """An episode stays at one site: first labelled targets, then scored ones."""
+
+    site: Site = "random"
+    labelled_targets: int = Field(
+        64, ge=0, le=100_000, description="Targets whose position is revealed after the answer."
+    )
+    scored_targets: int = Field(
+        64, ge=1, le=100_000, description="Targets that follow, scored and never revealed."
+    )
+
+
+class SearchSettings(StapSettings):
+    """One weak target, and a transmit beam to steer. `scnr_db` holds under the narrowest beam."""
+
+    scnr_db: Scnr = -10.0
+    elevation_cells: ElevationCells = 1
+    look_price_m: float = Field(
+        15.0, ge=0, le=1e6, description="What one look costs, in metres of error."
+    )
+    max_looks: int = Field(
+        32, ge=1, le=10_000, description="After this many looks, the next action commits."
+    )

@@ -1,0 +1,146 @@
+"""The physics of a batch of worlds: platforms, clutter, targets and looks. It knows no task."""
+
+import functools
+import math
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radar_envs.compiled.threads import split_over_threads
+from radar_envs.stap import kernels
+from radar_envs.stap.array import Radar
+from radar_envs.stap.config import ARRAY_COLUMNS, StapSettings
+from radar_envs.stap.geometry import BIN_M, RANGE_AT_O_M, SCENE_CENTRE_M
+from radar_envs.stap.kernels import Indices, Scratch, Sites
+from radar_envs.stap.terrain import AXIS_M, CELL_M, Terrain, load_terrain
+
+_FIRST = np.zeros(1, np.intp)
+
+
+class Scene:
+    """`worlds` holds each one's truth, `sites` the platforms, and `tensors` the last looks."""
+
+    def __init__(self, config: StapSettings, n_worlds: int, steered: bool = False) -> None:
+        self.config = config
+        self.radar = Radar.of(config, steered)
+        self.tensors = np.zeros((n_worlds, *config.tensor_shape), np.float32)
+        self.worlds: Any = np.zeros(n_worlds, kernels.WORLD)
+        self.worlds["beam_gain"] = 1.0
+        terrain = load_terrain(config)
+        self._highest_m = _check_platform(config, terrain)
+        self._roams = config.offset_m is None
+        self.sites = Sites.empty(self.radar, n_worlds if self._roams else 1)
+        self._terrain = terrain
+        self._build(_FIRST)  # site O, which fixes the radar constant
+        self.radar = self.radar._replace(clutter_scale=self._clutter_scale())
+        if config.offset_m is None:
+            self.worlds["site"] = np.arange(n_worlds)
+        else:
+            self.sites.layout["north_m"], self.sites.layout["east_m"] = config.offset_m
+            self._build(_FIRST)
+            del self._terrain  # keeps copies of the environment small
+
+    @staticmethod
+    def world_bytes(config: StapSettings) -> float:
+        """The memory that one world needs, with the copies that a step returns."""
+        correlations, whiteners, grids = map(math.prod, Sites.shapes(Radar.of(config)))
+        site_bytes = 16 * correlations + 4 * (whiteners + grids)
+        return 12 * math.prod(config.tensor_shape) + (config.offset_m is None) * site_bytes
+
+    def start(self, which: Indices, keys: NDArray[np.uint64]) -> None:
+        """Draw each listed world's site, SCNR and first target."""
+        kernels.start_stap_episodes(
+            self.worlds,
+            which,
+            keys,
+            self.sites.layout,
+            self.config.scnr_range_db,
+            self.config.max_offset_m if self._roams else 0.0,
+            self._scratch().stream,
+        )
+        if self._roams:
+            self._build(which)
+
+    def next_targets(self, which: Indices) -> None:
+        kernels.draw_stap_targets(self.worlds, which, self._scratch().stream)
+
+    def look(self, which: Indices) -> None:
+        """Replace the listed worlds' tensors by new ones of the same targets."""
+        flat = self.tensors.reshape(len(self.worlds), self.radar.range_bins, -1)
+
+        def work(share: Indices, thread: int) -> None:
+            scratch = self._scratch()
+            kernels.take_stap_looks(flat, self.worlds, share, self.sites, self.radar, scratch)
+
+        split_over_threads(work, which, self.config.threads)
+
+    def score(
+        self, errors_m: NDArray[np.float64], answers: NDArray[np.float64], which: Indices
+    ) -> None:
+        """Set the listed worlds' `errors_m` to the distance from their answers to their targets."""
+        layout = self.sites.layout
+        kernels.score_stap_answers(errors_m, answers, self.worlds, which, layout, self.radar)
+
+    def whiteners(self, site: int = 0) -> NDArray[np.complex128]:
+        """Each bin's C⁻¹, where C·Cᴴ is its true Σ under the resting beam."""
+        planes = self.sites.whiteners[site, :, :, : self.config.channels, : self.config.channels]
+        return planes[:, 0] + 1j * planes[:, 1].astype(float)
+
+    def _build(self, which: Indices) -> None:
+        def work(share: Indices, thread: int) -> None:
+            kernels.build_stap_sites(
+                self.sites, share, self.radar, self._terrain, self._highest_m, self._scratch()
+            )
+
+        split_over_threads(work, which, self.config.threads)
+
+    def _clutter_scale(self) -> float:
+        ring = self.sites.correlations[0, :, self.radar.rows - 1, :ARRAY_COLUMNS].real.mean(axis=0)
+        power = 2 * ring @ (1 - np.arange(ARRAY_COLUMNS) / ARRAY_COLUMNS) - ring[0]
+        if not power > 0:
+            raise ValueError(
+                "site O sees no ground in its range bins, so cnr_db cannot be set:"
+                " raise platform_height_m or move origin"
+            )
+        return float(10 ** (self.config.cnr_db / 10) / power)
+
+    def _scratch(self) -> Scratch:
+        return _scratch_of(threading.get_ident(), self.radar[:7])
+
+
+@functools.lru_cache(maxsize=256)
+def _scratch_of(thread: int, sizes: tuple[Any, ...]) -> Scratch:
+    return Scratch.empty(Radar._make((*sizes, 0.0, False, 0.0)))
+
+
+def _check_platform(config: StapSettings, terrain: Terrain) -> float:
+    """Refuse a platform that cannot fly there, and return the highest ground within its reach."""
+    north_m, east_m = config.offset_m or (0.0, 0.0)
+    roam_m = config.max_offset_m if config.offset_m is None else 0.0
+    for name, north, east, radius_m in (
+        (config.site, north_m, east_m, roam_m),
+        ("O", 0.0, 0.0, 0.0),
+    ):
+        ground_m = _highest_within(terrain, north, east, radius_m + CELL_M)
+        if ground_m >= config.platform_height_m:
+            raise ValueError(
+                f"the platform is under the ground: platform_height_m={config.platform_height_m:g}"
+                f" is above sea level, and the ground at site {name} reaches {ground_m:,.0f} m"
+            )
+    to_centre_m = math.dist(SCENE_CENTRE_M, (north_m, east_m))
+    range_m = RANGE_AT_O_M + to_centre_m - math.hypot(*SCENE_CENTRE_M)
+    depth_m = config.range_bins * BIN_M / 2
+    if config.platform_height_m > 0.9 * (range_m - roam_m - depth_m):
+        raise ValueError(
+            f"platform_height_m={config.platform_height_m:g} is too high for site {config.site},"
+            f" whose constrained area is only {range_m - roam_m:,.0f} m away"
+        )
+    reach_m = max(range_m + math.hypot(north_m, east_m), RANGE_AT_O_M) + 2 * roam_m + depth_m
+    return _highest_within(terrain, 0.0, 0.0, reach_m + 2 * CELL_M)
+
+
+def _highest_within(terrain: Terrain, north_m: float, east_m: float, radius_m: float) -> float:
+    inside = (AXIS_M - east_m) ** 2 <= radius_m**2 - (AXIS_M[:, None] - north_m) ** 2
+    return float(terrain.height_m[inside].max())
