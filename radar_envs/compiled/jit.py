@@ -34,6 +34,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, jit(function))
 
 
+def pasted(function: Function) -> Function:
+    """Paste the source into each caller, which lets it return views that a call could not."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile an entry point for Python to call. It releases the GIL and is cached on disk."""
 

@@ -1,0 +1,230 @@
+"""The network's settings."""
+
+import math
+from enum import IntEnum
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from radar_envs.settings import Settings
+
+MAX_NODES = 10_000
+MAX_TARGETS = 20_000
+MAX_RETURNS_A_SCAN = 500
+MAX_CLASSES = 8
+
+
+class Mode(IntEnum):
+    """A node's action."""
+
+    ESM = 0
+    RADAR = 1
+
+
+def _sums_to_one(shares: tuple[float, ...]) -> tuple[float, ...]:
+    if min(shares) < 0 or not math.isclose(sum(shares), 1, abs_tol=1e-3):
+        raise ValueError("shares must be at least 0 and sum to 1")
+    return tuple(shares)
+
+
+MotionShares = Annotated[tuple[float, float, float], AfterValidator(_sums_to_one)]
+SignalShares = Annotated[tuple[float, float, float, float], AfterValidator(_sums_to_one)]
+Positive = Annotated[float, Field(gt=0)]
+FileName = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
+
+
+class MotionModel(BaseModel):
+    """A Markov chain over flying straight, turning and manoeuvring hard (Sec III-C)."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    motion_shares: MotionShares = Field(description="Time spent straight, turning and hard.")
+    motion_time_s: float = Field(5.0, gt=0, description="Time constant of the motion chain.")
+    turn_deg_s: float = Field(ge=0, le=90, description="Turn rate, to the left or right.")
+    turn_limit_m_s2: float | None = Field(
+        None, gt=0, description="Greatest lateral acceleration: fast targets then turn slower."
+    )
+    quiet_noise: float = Field(
+        ge=0, le=100, description="√PSD of acceleration when straight or turning, in m/s^1.5."
+    )
+    hard_noise: float = Field(ge=0, le=100, description="√PSD when manoeuvring hard, in m/s^1.5.")
+
+
+class TargetClass(MotionModel):
+    """A kind of target: how it moves and what it emits (Sec III)."""
+
+    name: str
+    abundance: float = Field(1.0, gt=0, description="Frequency relative to the other classes.")
+    speed_m_s: float = Field(ge=0, le=1000, description="Speed at birth.")
+    altitude_m: tuple[Positive, Positive] = Field((100, 1000), description="Band at birth.")
+    signal_shares: SignalShares = Field(description="Time spent silent and on each signal.")
+    signal_time_s: float = Field(2.0, gt=0, description="Time constant of the emission chain.")
+
+
+DEFAULT_CLASSES = (
+    TargetClass(
+        name="general-aviation",
+        speed_m_s=50,
+        altitude_m=(300, 1500),
+        turn_deg_s=6,
+        quiet_noise=0.5,
+        hard_noise=5,
+        motion_shares=(0.6, 0.3, 0.1),
+        signal_shares=(0.1, 0.84, 0.03, 0.03),
+    ),
+    TargetClass(
+        name="small-uav",
+        speed_m_s=15,
+        altitude_m=(50, 150),
+        turn_deg_s=25,
+        quiet_noise=1,
+        hard_noise=6,
+        motion_shares=(0.25, 0.3, 0.45),
+        signal_shares=(0.03, 0.03, 0.1, 0.84),
+    ),
+    TargetClass(
+        name="balloon",
+        speed_m_s=4,
+        altitude_m=(100, 1000),
+        turn_deg_s=3,
+        quiet_noise=0.1,
+        hard_noise=0.7,
+        motion_shares=(0.7, 0.15, 0.15),
+        signal_shares=(0.84, 0.03, 0.1, 0.03),
+    ),
+)
+
+TUNED_FILTER = MotionModel(
+    motion_shares=(0.55, 0.25, 0.2),
+    motion_time_s=10,
+    turn_deg_s=25,
+    turn_limit_m_s2=5.5,
+    quiet_noise=0.3,
+    hard_noise=6,
+)
+
+
+class NetworkSettings(Settings):
+    """Equation numbers are those of the mode-selection paper."""
+
+    n_epochs: int = Field(15, ge=1, le=10_000, description="Epochs in an episode.")
+    epoch_s: float = Field(25.0, gt=0, le=3600, description="Length of an epoch.")
+    step_s: float = Field(0.5, ge=0.01, le=2, description="Time between decisions.")
+    region_km: float = Field(10.0, ge=1, le=1000, description="Side of the square region.")
+
+    n_nodes: int = Field(20, ge=1, description="Nodes, or their mean with `poisson_nodes`.")
+    poisson_nodes: bool = Field(False, description="Draw the node count (Eq 7) into fixed slots.")
+    coverage_radius_km: float = Field(2.5, ge=0.1, le=50, description="Ground range of a node.")
+
+    target_density_per_km2: float = Field(0.3, ge=0, le=100, description="Mean target density.")
+    death_rate_per_s: float = Field(0.01, ge=0, le=0.2, description="Deaths, matched by births.")
+    target_classes: tuple[TargetClass, ...] = Field(
+        DEFAULT_CLASSES, min_length=1, max_length=MAX_CLASSES, description="The true classes."
+    )
+    vertical_noise_ratio: float = Field(
+        0.1, ge=0, le=1, description="Vertical over horizontal √PSD of acceleration."
+    )
+    traffic: FileName | None = Field(None, description="A CSV file of flights for targets to fly.")
+    traffic_altitude_unit: Literal["m", "ft"] | None = Field(
+        None, description="Unit of the file's altitudes, where it does not say."
+    )
+    traffic_columns: dict[str, str] | None = Field(
+        None, description="The file's column for each quantity, where the names are unusual."
+    )
+    traffic_day_first: bool | None = Field(
+        None, description="Whether the file's dates put the day first, where that is ambiguous."
+    )
+
+    range_sigma_m: float = Field(15.0, ge=0.5, le=500, description="Radar range noise.")
+    angle_sigma_deg: float = Field(1.0, ge=0.01, le=5, description="Azimuth and elevation noise.")
+    detection_probability: float = Field(0.9, ge=0.1, le=1, description="For a target in a scan.")
+    detections_per_target: float = Field(
+        3.0, ge=1, le=20, description="Mean detections of a detected target (Eq 12)."
+    )
+    false_alarms_per_scan: float = Field(1.0, ge=0, description="Poisson mean at each node.")
+    radar_power_w: float = Field(10.0, gt=0, description="Mean power while radiating (Eq 5).")
+    radar_frequency_ghz: float = Field(10.0, gt=0, description="Radar carrier (Eq 5).")
+    radar_sidelobe_gain_db: float = Field(
+        0.0, ge=-100, le=100, description="Gain towards an interceptor with an ESM like ours."
+    )
+
+    bearing_sigma_deg: float = Field(2.0, ge=0.01, le=30, description="ESM bearing noise.")
+    bearing_gate_sigmas: float = Field(3.0, gt=0, le=10, description="Bearing-to-track gate.")
+    esm_radius_km: float | None = Field(
+        None, gt=0, description="Ground range of the ESM; by default the node's coverage."
+    )
+    esm_noise_figure_db: float = Field(10.0, ge=0, le=100, description="F of Eq 15.")
+    esm_bandwidth_mhz: float = Field(1.0, gt=0, description="B of Eq 15.")
+    esm_loss_db: float = Field(3.0, ge=0, le=100, description="L of Eq 5 and 14.")
+    esm_frequency_overlap: float = Field(0.9, ge=0, le=1, description="P_F of Eq 18.")
+    esm_time_overlap: float = Field(0.9, ge=0, le=1, description="P_T of Eq 18.")
+    signal_power_w: tuple[Positive, Positive, Positive] = Field(
+        (20.0, 5.0, 0.1), description="Power of the transponder, voice and datalink signals."
+    )
+    signal_frequency_ghz: tuple[Positive, Positive, Positive] = Field(
+        (1.09, 0.125, 2.4), description="Carriers of the three signals."
+    )
+    bearings_update_tracks: bool = Field(False, description="Matched bearings correct tracks.")
+
+    default_filter: MotionModel = Field(TUNED_FILTER, description="For tracks without a class.")
+    birth_speed_sigma_m_s: float | None = Field(
+        None, ge=1, le=1000, description="A new track's velocity spread; by default the traffic's."
+    )
+    coast_limit_s: float = Field(5.0, gt=0, le=60, description="Life of a track without radar.")
+
+    latency_median_s: float = Field(0.0, ge=0, le=3600, description="Median delay of a report.")
+    latency_sigma: float = Field(0.0, ge=0, le=10, description="σ of the lognormal delay (Eq 24).")
+    in_order_link: bool = Field(False, description="A report waits for those sent before it.")
+
+    classes: Literal["learned", "none", "oracle"] = Field(
+        "learned", description="Classes formed from tracks, none, or the true ones (a bound)."
+    )
+    unclassified_radar_weight: float = Field(0.8, ge=0, le=1, description="γ of Eq 46.")
+    gospa_cutoff_m: float = Field(200.0, gt=0, le=5000, description="GOSPA's cut-off distance.")
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return round(self.epoch_s / self.step_s)
+
+    @property
+    def episode_steps(self) -> int:
+        return self.n_epochs * self.steps_per_epoch
+
+    @property
+    def mean_targets(self) -> float:
+        return self.target_density_per_km2 * self.region_km**2
+
+    @property
+    def mean_covered_targets(self) -> float:
+        """Eq 11, for a node away from the region's edge."""
+        area_km2 = min(math.pi * self.coverage_radius_km**2, self.region_km**2)
+        return self.target_density_per_km2 * area_km2
+
+    @property
+    def node_slots(self) -> int:
+        """The number of agents. A Poisson count passes it less than once in 10⁷ episodes."""
+        return poisson_bound(self.n_nodes, 5e-8) if self.poisson_nodes else self.n_nodes
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if not math.isclose(self.steps_per_epoch * self.step_s, self.epoch_s):
+            raise ValueError(f"epoch_s={self.epoch_s} is not a multiple of step_s={self.step_s}")
+        if self.latency_sigma > 0 and self.latency_median_s == 0:
+            raise ValueError("latency_sigma has no effect until latency_median_s is above 0")
+        names = [target_class.name.casefold() for target_class in self.target_classes]
+        if len(set(names)) < len(names):
+            raise ValueError("target_classes must have different names")
+        return self
+
+
+class QuietTrackingSettings(NetworkSettings):
+    bearings_update_tracks: bool = Field(True, description="Matched bearings correct tracks.")
+    radar_price_m: float = Field(20.0, ge=0, description="Cost of every node radiating at once.")
+
+
+def poisson_bound(mean: float, tail: float) -> int:
+    """The smallest count that a Poisson variable passes with probability under `tail`."""
+    from scipy.special import pdtrik  # imported late: it takes a fifth of a second
+
+    return math.ceil(pdtrik(1 - tail, max(mean, 1e-3)))

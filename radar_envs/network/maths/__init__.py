@@ -1,0 +1,1 @@
+"""Small numerical tools that the network's kernels are written in."""

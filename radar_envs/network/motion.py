@@ -1,0 +1,68 @@
+"""Markov chains and the motion models that targets fly and filters assume (Sec III)."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radar_envs.compiled.jit import inlined
+from radar_envs.network.config import MotionModel
+from radar_envs.network.maths.algebra import Number, Vector
+from radar_envs.network.maths.records import Record, record
+
+# The paper's one turning state is two models here, so that each is linear.
+STRAIGHT, LEFT, RIGHT, HARD = range(4)
+N_MODELS = 4
+TURN_SIGNS = np.array([[0.0, 1.0, -1.0, 0.0]])
+SILENCE = 0
+N_SIGNALS = 4
+
+MOTION = record(
+    shares=("f8", (1, N_MODELS)),
+    transitions=("f8", (N_MODELS, N_MODELS)),  # [from, to]
+    noise_psd=("f8", (1, N_MODELS)),
+    turn_rad_s="f8",
+    turn_limit_m_s2="f8",
+)
+
+
+def transition_matrix(shares: Any, time_constant_s: float, step_s: float) -> NDArray[np.float64]:
+    """The chain that redraws its state from `shares` once in each time constant, on average."""
+    shares = np.asarray(shares) / np.sum(shares)
+    memory = math.exp(-step_s / time_constant_s)
+    return np.asarray(memory * np.eye(len(shares)) + (1 - memory) * shares)
+
+
+def motion_record(model: MotionModel, step_s: float) -> Record:
+    straight, turning, hard = model.motion_shares
+    # A model that never occurs keeps a trace of weight, so that its moments stay defined.
+    shares = np.maximum([straight, turning / 2, turning / 2, hard], 1e-15)
+    motion = np.zeros((), MOTION)
+    motion["shares"] = shares / shares.sum()
+    motion["transitions"] = transition_matrix(shares, model.motion_time_s, step_s)
+    motion["noise_psd"] = np.square([model.quiet_noise] * 3 + [model.hard_noise])
+    motion["turn_rad_s"] = math.radians(model.turn_deg_s)
+    motion["turn_limit_m_s2"] = model.turn_limit_m_s2 or 1e9
+    return motion
+
+
+@inlined
+def turn_rate_rad_s(motion: Record, speed_m_s: float) -> float:
+    return min(motion.turn_rad_s, motion.turn_limit_m_s2 / (speed_m_s + 1e-9))
+
+
+@inlined
+def coordinated_turn(rate_rad_s: Number, step_s: float) -> tuple[Vector, Vector]:
+    """The rotations that take velocity to displacement and to the next velocity.
+
+    Series need no special case for flying straight, and hold to 1e-8 up to half a circle a step.
+    """
+    angle = rate_rad_s * step_s
+    square = angle * angle
+    sinc = versine = square * 0.0 + 1.0  # sin(a)/a and 2(1 - cos(a))/a²
+    for order in range(18, 0, -2):
+        sinc = 1.0 - sinc * square * (1 / (order * (order + 1)))
+        versine = 1.0 - versine * square * (1 / ((order + 1) * (order + 2)))
+    displacement = sinc * step_s, versine * angle * (step_s / 2), step_s
+    return displacement, (1.0 - versine * square * 0.5, sinc * angle, 1.0)

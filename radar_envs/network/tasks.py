@@ -1,0 +1,28 @@
+"""The two network tasks, which differ in their reward."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radar_envs.network.config import QuietTrackingSettings
+from radar_envs.network.simulator import NetworkSimulator
+
+COST_SCALE_M = 25.0
+
+
+class ModeSelection(NetworkSimulator):
+    """Each node earns the chosen mode's entry of Eq 42, which does not measure tracking."""
+
+    def agent_rewards(self) -> NDArray[np.float64]:
+        return np.array(self.worlds.nodes["entropy_reward"])
+
+
+class QuietTracking(NetworkSimulator):
+    """The team pays for the fused picture's error and for its radar time."""
+
+    settings_type = QuietTrackingSettings
+    config: QuietTrackingSettings
+
+    def agent_rewards(self) -> NDArray[np.float64]:
+        scores = self.worlds.status["scores"]
+        cost_m = scores["gospa_m"] + self.config.radar_price_m * scores["radar_share"]
+        return np.where(self.active_agents(), -cost_m[:, None] / COST_SCALE_M, 0.0)

@@ -1,0 +1,73 @@
+"""Tying intercepts to tracks by bearing, and correcting tracks with them."""
+
+import math
+
+from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.network.classes.evidence import count_signal
+from radar_envs.network.maths import lanes
+from radar_envs.network.maths.algebra import apply, dot, vector, wrap_angle
+from radar_envs.network.maths.assignment import UNMATCHED, Matching, add_edge, open_row, solve
+from radar_envs.network.maths.lanes import get, total
+from radar_envs.network.maths.records import Record, Records
+from radar_envs.network.motion import SILENCE
+from radar_envs.network.tracking.gaussians import read, update_along, write
+from radar_envs.network.tracking.tracks import is_confirmed, set_probabilities, summarise
+
+
+@compiled
+def match_intercepts(
+    tracks: Records, intercepts: Records, matching: Matching, model: Record
+) -> int:
+    """Give each confirmed track a signal sample. Returns how many intercepts match no track."""
+    gate = model.bearing_gate_sigmas**2
+    for row in range(len(tracks)):
+        open_row(matching, row)
+        if not is_confirmed(tracks[row]):
+            continue
+        bearing_rad, variance = _predicted_bearing(tracks[row], model)
+        for column in range(len(intercepts)):
+            distance = wrap_angle(intercepts[column].bearing_rad - bearing_rad) ** 2 / variance
+            if distance < gate:
+                add_edge(matching, row, column, distance)
+    solve(matching, len(tracks), len(intercepts), gate)
+
+    unmatched = len(intercepts)
+    for row in range(len(tracks)):
+        track, column = tracks[row], matching.rows[row].column
+        if is_confirmed(track):
+            signal = SILENCE if column == UNMATCHED else intercepts[column].signal
+            count_signal(track, signal, model.intercept_probability)
+        if column != UNMATCHED:
+            unmatched -= 1
+            if model.bearings_update_tracks:
+                _correct(track, intercepts[column].bearing_rad, model)
+    return unmatched
+
+
+@inlined
+def _predicted_bearing(track: Record, model: Record) -> tuple[float, float]:
+    east, north, _ = vector(track.position_m)
+    ground_m2 = east**2 + north**2 + 1e-6
+    gradient = north / ground_m2, -east / ground_m2, 0.0
+    variances = dot(gradient, apply(read(track.mixture).pp, gradient))
+    variance = total(get(track.probabilities, 0) * variances) + model.bearing_sigma_rad**2
+    return math.atan2(east, north), variance
+
+
+@compiled
+def _correct(track: Record, bearing_rad: float, model: Record) -> None:
+    """The extended Kalman update, linearised about the track's position."""
+    east, north, _ = vector(track.position_m)
+    ground_m = math.sqrt(east**2 + north**2)
+    if ground_m**2 < 9 * track.variance_m2:  # nearly overhead, where bearing is far from linear
+        return
+    across = north / ground_m, -east / ground_m, 0.0
+    offset_m = ground_m * wrap_angle(bearing_rad - math.atan2(east, north))
+    variance_m2 = (ground_m * model.bearing_sigma_rad) ** 2
+    posterior, innovation, precision = update_along(
+        read(track.mixture), across, offset_m, variance_m2
+    )
+    write(track.mixture, posterior)
+    likelihood = lanes.exp(-0.5 * innovation * innovation * precision) * lanes.sqrt(precision)
+    set_probabilities(track, get(track.probabilities, 0) * likelihood)
+    summarise(track)
