@@ -1,0 +1,84 @@
+"""Every test here runs on each built-in task, and on a user's variant of each family."""
+
+from typing import NamedTuple
+
+import gymnasium
+import numpy as np
+import pettingzoo
+import pytest
+
+from radar_envs import TASKS, Observation, register_task
+
+SHORT = {"network": {"n_nodes": 4, "region_km": 5, "n_epochs": 2, "epoch_s": 3}, "stap": {}}
+VARIANTS = {
+    "user/Network-v0": {
+        "base": "radar/QuietTracking-v0",
+        "reward": lambda terms: 2 * terms["reward"] - terms["radar_share"],
+        "observation": Observation(lambda seen: np.tanh(seen[..., ::-1] + 0.1), -1, 1),
+        "state": Observation(lambda state: np.tanh(state[:, ::2]), -1, 1),
+        "poisson_nodes": True,
+    },
+    "user/Search-v0": {
+        "base": "radar/StapSearch-v0",
+        "reward": lambda terms: terms["reward"] - terms["error_m"] / 1000,
+        "observation": Observation(lambda seen: np.tanh(seen.reshape(len(seen), -1)), -1, 1),
+    },
+}
+BASES = {task_id: task_id for task_id in TASKS} | {k: v["base"] for k, v in VARIANTS.items()}
+
+
+class Case(NamedTuple):
+    """A task with short episodes, through each interface."""
+
+    id: str
+    settings: dict
+
+    def single(self, **keywords):
+        return gymnasium.make(self.id, **self.settings | keywords)
+
+    def vector(self, num_envs, **keywords):
+        return gymnasium.make_vec(self.id, num_envs, **self.settings | keywords)
+
+    def parallel(self, **keywords):
+        return pettingzoo.make("parallel", self.id, **self.settings | keywords)
+
+    def aec(self, **keywords):
+        return pettingzoo.make("aec", self.id, **self.settings | keywords)
+
+    def sb3(self, n_envs, **keywords):
+        from radar_envs.sb3 import make_vec_env
+
+        return make_vec_env(self.id, n_envs, **self.settings | keywords)
+
+
+@pytest.fixture
+def register():
+    """`register_task`, undone after the test."""
+    registries = (TASKS, gymnasium.registry, pettingzoo.parallel_registry, pettingzoo.aec_registry)
+    added = []
+
+    def register(task_id, *arguments, **keywords):
+        task = register_task(task_id, *arguments, **keywords)
+        added.append(task_id)
+        return task
+
+    yield register
+    for registry in registries:
+        for task_id in added:
+            registry.pop(task_id, None)
+
+
+def _case(task_id, register):
+    if task_id in VARIANTS:
+        register(task_id, **VARIANTS[task_id])
+    return Case(task_id, SHORT[TASKS[task_id].family])
+
+
+@pytest.fixture(params=BASES)
+def case(request, register):
+    return _case(request.param, register)
+
+
+@pytest.fixture(params=[key for key, base in BASES.items() if TASKS[base].family == "network"])
+def team_case(request, register):
+    return _case(request.param, register)
