@@ -7,18 +7,26 @@ from radar_envs.registration import add_to_registries, register_task
 from radar_envs.tasks import TASKS
 
 if TYPE_CHECKING:
-    from radar_envs.custom import Observation
+    from radar_envs.custom import CustomObservation
     from radar_envs.evaluation import evaluate
     from radar_envs.network.config import Mode, TargetClass
     from radar_envs.policy import Policy
 
 __version__ = "0.1.0"
-__all__ = ["TASKS", "Mode", "Observation", "Policy", "TargetClass", "evaluate", "register_task"]
+__all__ = [
+    "TASKS",
+    "CustomObservation",
+    "Mode",
+    "Policy",
+    "TargetClass",
+    "evaluate",
+    "register_task",
+]
 
 # Loaded on first use, because some of them bring in Numba or pandas.
 _HOMES = {
     "Mode": "radar_envs.network.config",
-    "Observation": "radar_envs.custom",
+    "CustomObservation": "radar_envs.custom",
     "Policy": "radar_envs.policy",
     "TargetClass": "radar_envs.network.config",
     "evaluate": "radar_envs.evaluation",

@@ -15,7 +15,7 @@ Reward = Callable[[Terms], ArrayLike]
 
 
 @dataclass(frozen=True)
-class Observation:
+class CustomObservation:
     """`function` maps a batch of built-in observations to yours, which lie in `[low, high]`.
 
     It never sees `info`, so the truth cannot leak into it.
@@ -56,8 +56,8 @@ class Changes:
     """What a user's task replaces. `state` is a network's central observation."""
 
     reward: Reward | None = None
-    observation: Observation | None = None
-    state: Observation | None = None
+    observation: CustomObservation | None = None
+    state: CustomObservation | None = None
 
     def applied_to(self, simulator: Simulator) -> Any:
         if isinstance(simulator, TeamSimulator):
@@ -90,7 +90,7 @@ class _Changed:
         return getattr(self.builtin, name)
 
     @property
-    def _central(self) -> Observation | None:
+    def _central(self) -> CustomObservation | None:
         return self._changes.observation
 
     def observe(self) -> NDArray[np.float32]:
@@ -126,7 +126,7 @@ class _ChangedTeam(_Changed):
             )
 
     @property
-    def _central(self) -> Observation | None:
+    def _central(self) -> CustomObservation | None:
         return self._changes.state
 
     def observe_agents(self) -> NDArray[np.float32]:

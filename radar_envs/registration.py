@@ -9,7 +9,7 @@ import pettingzoo
 from radar_envs.tasks import TASKS, Task, find_task
 
 if TYPE_CHECKING:
-    from radar_envs.custom import Observation, Reward
+    from radar_envs.custom import CustomObservation, Reward
 
 
 def register_task(
@@ -17,8 +17,8 @@ def register_task(
     base: str | Task,
     *,
     reward: "Reward | None" = None,
-    observation: "Observation | None" = None,
-    state: "Observation | None" = None,
+    observation: "CustomObservation | None" = None,
+    state: "CustomObservation | None" = None,
     summary: str | None = None,
     **defaults: Any,
 ) -> Task:
@@ -27,16 +27,16 @@ def register_task(
     `reward` maps the batched terms of `info`, and the built-in reward under `"reward"`, to a reward
     a world or a node. On a network, `observation` is each node's and `state` the fusion centre's.
     """
-    from radar_envs.custom import Changes, Observation
+    from radar_envs.custom import Changes, CustomObservation
 
     base = find_task(base)
     if task_id in TASKS and TASKS[task_id].builtin_id == task_id:
         raise ValueError(f"'{task_id}' is a built-in task: choose another id")
     if state is not None and base.family != "network":
         raise ValueError(f"{base.id} has no `state`: pass `observation`")
-    if not all(isinstance(given, Observation | None) for given in (observation, state)):
+    if not all(isinstance(given, CustomObservation | None) for given in (observation, state)):
         raise TypeError(
-            "`observation` and `state` take radar_envs.Observation(function, low, high)"
+            "`observation` and `state` take radar_envs.CustomObservation(function, low, high)"
         )
     base.configure(**defaults)
     inherited = base.changes or Changes()

@@ -17,7 +17,9 @@ class RadarTask(PettingZooClass):
 
     def get_env_fun(self, num_envs, continuous_actions, seed, device):
         return lambda: PettingZooWrapper(
-            pettingzoo.make("parallel", f"radar/{self.name}", render_mode="rgb_array", **self.config),
+            pettingzoo.make(
+                "parallel", f"radar/{self.name}", render_mode="rgb_array", **self.config
+            ),
             return_state=True,
             categorical_actions=True,
             seed=seed,

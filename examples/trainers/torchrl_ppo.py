@@ -21,7 +21,9 @@ def one_choice_a_node(logits: torch.Tensor) -> Independent:
 def main(steps: int = 100_000, **settings: object) -> list[float]:
     """Returns each rollout's mean reward."""
     # TorchRL rejects Gymnasium's default autoreset mode.
-    batch = gymnasium.make_vec("radar/QuietTracking-v0", WORLDS, autoreset_mode="SameStep", **settings)
+    batch = gymnasium.make_vec(
+        "radar/QuietTracking-v0", WORLDS, autoreset_mode="SameStep", **settings
+    )
     env = GymWrapper(batch)
     n_inputs, n_nodes = batch.single_observation_space.shape[0], batch.single_action_space.n
     logits = TensorDictModule(MLP(n_inputs, n_nodes, num_cells=[64]), ["observation"], ["logits"])

@@ -7,21 +7,21 @@ import numpy as np
 import pettingzoo
 import pytest
 
-from radar_envs import TASKS, Observation, register_task
+from radar_envs import TASKS, CustomObservation, register_task
 
 SHORT = {"network": {"n_nodes": 4, "region_km": 5, "n_epochs": 2, "epoch_s": 3}, "stap": {}}
 VARIANTS = {
     "user/Network-v0": {
         "base": "radar/QuietTracking-v0",
         "reward": lambda terms: 2 * terms["reward"] - terms["radar_share"],
-        "observation": Observation(lambda seen: np.tanh(seen[..., ::-1] + 0.1), -1, 1),
-        "state": Observation(lambda state: np.tanh(state[:, ::2]), -1, 1),
+        "observation": CustomObservation(lambda seen: np.tanh(seen[..., ::-1] + 0.1), -1, 1),
+        "state": CustomObservation(lambda state: np.tanh(state[:, ::2]), -1, 1),
         "poisson_nodes": True,
     },
     "user/Search-v0": {
         "base": "radar/StapSearch-v0",
         "reward": lambda terms: terms["reward"] - terms["error_m"] / 1000,
-        "observation": Observation(lambda seen: np.tanh(seen.reshape(len(seen), -1)), -1, 1),
+        "observation": CustomObservation(lambda seen: np.tanh(seen.reshape(len(seen), -1)), -1, 1),
     },
 }
 BASES = {task_id: task_id for task_id in TASKS} | {k: v["base"] for k, v in VARIANTS.items()}

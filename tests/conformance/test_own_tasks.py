@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from radar_baselines import load_policy
-from radar_envs import TASKS, Observation, evaluate
+from radar_envs import TASKS, CustomObservation, evaluate
 
 NETWORK, STAP = "radar/QuietTracking-v0", "radar/StapLocalization-v0"
 SHORT = {"n_nodes": 3, "region_km": 5, "n_epochs": 1, "epoch_s": 5}
@@ -42,7 +42,7 @@ def test_a_reward_a_world_goes_to_its_active_nodes_alone(register):
 
 
 def test_an_observation_gets_its_space_and_a_variant_inherits(register):
-    profile = Observation(lambda tensors: tensors.max(axis=3), 0, 10)
+    profile = CustomObservation(lambda tensors: tensors.max(axis=3), 0, 10)
     register("me/Profile-v0", STAP, observation=profile, scnr_db=5)
     task = register("me/Hit-v0", "me/Profile-v0", reward=lambda terms: terms["error_m"] > 50)
     own, builtin = stepped(task), stepped(TASKS[STAP], scnr_db=5)
@@ -53,7 +53,7 @@ def test_an_observation_gets_its_space_and_a_variant_inherits(register):
 
 
 def test_baselines_keep_their_observations_and_earn_the_users_reward(register):
-    blind = Observation(lambda tensors: np.zeros((len(tensors), 1)), 0, 1)
+    blind = CustomObservation(lambda tensors: np.zeros((len(tensors), 1)), 0, 1)
     task = register("me/Own-v0", STAP, reward=lambda terms: terms["error_m"], observation=blind)
     own = evaluate(load_policy("peak", task), task.id, episodes=5, workers=1)
     builtin = evaluate(load_policy("peak", STAP), STAP, episodes=5, workers=1)
@@ -66,9 +66,12 @@ def test_baselines_keep_their_observations_and_earn_the_users_reward(register):
         ({"n_node": 3}, "unknown setting 'n_node'"),
         ({"reward": lambda terms: np.zeros(7)}, r"reward function returned shape \(7,\)"),
         ({"reward": lambda terms: terms["reward"] * np.nan}, "reward function returned NaN"),
-        ({"observation": Observation(np.negative, -np.inf, 0)}, "must be finite"),
-        ({"observation": Observation(np.ravel, 0, 1)}, "must keep the leading axes"),
-        ({"state": Observation(lambda state: state + 9, 0, 1)}, "outside its `low` and `high`"),
+        ({"observation": CustomObservation(np.negative, -np.inf, 0)}, "must be finite"),
+        ({"observation": CustomObservation(np.ravel, 0, 1)}, "must keep the leading axes"),
+        (
+            {"state": CustomObservation(lambda state: state + 9, 0, 1)},
+            "outside its `low` and `high`",
+        ),
     ],
 )
 def test_a_users_mistake_is_named(register, changes, message):

@@ -43,7 +43,10 @@ def test_slots_follow_the_simulator_and_reset_in_the_same_step(case, central):
             if dones[slot]:
                 assert np.array_equal(info["terminal_observation"], last[slot])
                 assert info["TimeLimit.truncated"] == (not simulator.terminated[world])
-                assert (info["episode"]["r"], info["episode"]["l"]) == (returns[slot], lengths[slot])
+                assert (info["episode"]["r"], info["episode"]["l"]) == (
+                    returns[slot],
+                    lengths[slot],
+                )
                 returns[slot] = lengths[slot] = 0
         if ended.any():
             simulator.next_episode(ended)
