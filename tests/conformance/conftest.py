@@ -1,5 +1,6 @@
 """Every test here runs on each built-in task, and on a user's variant of each family."""
 
+from itertools import product
 from typing import NamedTuple
 
 import gymnasium
@@ -25,6 +26,8 @@ VARIANTS = {
     },
 }
 BASES = {task_id: task_id for task_id in TASKS} | {k: v["base"] for k, v in VARIANTS.items()}
+NETWORKS = [task_id for task_id, base in BASES.items() if TASKS[base].family == "network"]
+PAIRS = [*product(BASES, ["single", "vector", "sb3"]), *product(NETWORKS, ["parallel", "aec"])]
 
 
 class Case(NamedTuple):
@@ -68,17 +71,27 @@ def register():
             registry.pop(task_id, None)
 
 
-def _case(task_id, register):
-    if task_id in VARIANTS:
-        register(task_id, **VARIANTS[task_id])
-    return Case(task_id, SHORT[TASKS[task_id].family])
+@pytest.fixture
+def case_of(register):
+    def case_of(task_id):
+        if task_id in VARIANTS:
+            register(task_id, **VARIANTS[task_id])
+        return Case(task_id, SHORT[TASKS[task_id].family])
+
+    return case_of
 
 
 @pytest.fixture(params=BASES)
-def case(request, register):
-    return _case(request.param, register)
+def case(request, case_of):
+    return case_of(request.param)
 
 
-@pytest.fixture(params=[key for key, base in BASES.items() if TASKS[base].family == "network"])
-def team_case(request, register):
-    return _case(request.param, register)
+@pytest.fixture(params=NETWORKS)
+def team_case(request, case_of):
+    return case_of(request.param)
+
+
+@pytest.fixture(params=PAIRS, ids="-".join)
+def case_and_interface(request, case_of):
+    task_id, interface = request.param
+    return case_of(task_id), interface

@@ -10,8 +10,6 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 
-from radar_envs import TASKS
-
 STEPS = 30
 
 
@@ -115,22 +113,10 @@ INTERFACES = {
 }
 
 
-def pytest_generate_tests(metafunc):
-    if "make" in metafunc.fixturenames:
-        families = {task.id: task.family for task in TASKS.values()}
-        families |= {"user/Network-v0": "network", "user/Search-v0": "stap"}
-        pairs = [
-            (task_id, name)
-            for task_id, family in families.items()
-            for name in INTERFACES
-            if family == "network" or name not in ("parallel", "aec")
-        ]
-        metafunc.parametrize(("case", "make"), pairs, indirect=True)
-
-
 @pytest.fixture
-def make(request, case):
-    return lambda **keywords: INTERFACES[request.param](case, **keywords)
+def make(case_and_interface):
+    case, interface = case_and_interface
+    return lambda **keywords: INTERFACES[interface](case, **keywords)
 
 
 def same(one, other):
@@ -213,13 +199,13 @@ def test_unseeded_copies_differ_but_a_copy_in_mid_episode_continues_exactly(make
     assert same(driver.play(), other.play())
 
 
+@pytest.mark.filterwarnings("ignore:.*not in the possible render_modes")
 def test_bad_calls_name_their_cause_and_change_nothing(make):
-    with pytest.raises(ValueError, match="unknown setting 'thread' .did you mean 'threads'"):
+    with pytest.raises(ValueError, match=r"unknown setting 'thread' \(did you mean 'threads'"):
         make(thread=2)
     with pytest.raises(ValueError, match="threads=0"):
         make(threads=0)
-    with pytest.raises(ValueError, match="render_mode='film'"), np.testing.suppress_warnings() as s:
-        s.filter(UserWarning)  # gymnasium.make warns first
+    with pytest.raises(ValueError, match="render_mode='film'"):
         make(render_mode="film")
     driver, twin = make(), make()
     good = driver.action(0)

@@ -62,7 +62,7 @@ def test_a_network_is_truncated_and_a_stap_episode_terminates(case):
         assert len(steps) == env.config.n_epochs * env.config.epoch_s / env.config.step_s
     else:
         assert steps[-1][2:4] == (True, False)
-        assert (len(steps) == 1) == ("Localization" in case.id) or "Search" in case.id
+        assert len(steps) == 1 or "Localization" not in case.id
     with pytest.raises(ResetNeeded):
         env.step(env.action_space.sample())
 

@@ -56,15 +56,22 @@ def test_slots_follow_the_simulator_and_reset_in_the_same_step(case, central):
 
 def test_nearby_seeds_share_no_world_and_apply_at_the_next_reset(case):
     env, twin = case.sb3(4, central=True), case.sb3(4, central=True)
-    worlds = set()
-    for seed in (0, 1):
-        env.seed(seed)
-        worlds |= {observation.tobytes() for observation in env.reset()}
-    assert len(worlds) == 8
-    twin.seed(1), twin.reset()
+    actions = np.ones((4, *env.action_space.shape))
+
+    def play(env):
+        steps = [env.step(actions)[:2] for _ in range(5)]
+        return [
+            b"".join(part[world].tobytes() for step in steps for part in step) for world in range(4)
+        ]
+
+    env.seed(0), env.reset()
+    worlds = play(env)
+    env.seed(1), env.reset()
     env.seed(2)
-    actions = np.array([env.action_space.sample() for _ in range(4)])
-    assert np.array_equal(env.step(actions)[0], twin.step(actions)[0])
+    twin.seed(1), twin.reset()
+    others = play(env)
+    assert others == play(twin)
+    assert len({*worlds, *others}) == 8
 
 
 def test_seeded_ppo_trains_reproducibly_behind_sb3s_wrappers(case):
