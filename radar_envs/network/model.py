@@ -9,7 +9,13 @@ from radar_envs.network.maths.records import Records, record
 from radar_envs.network.sensors.link_budget import detectable_range_m
 from radar_envs.network.targets import Traffic
 
-_COPIED = ["step_s", "vertical_noise_ratio", "range_sigma_m", "detection_probability", "detections_per_target", "false_alarms_per_scan", "bearing_gate_sigmas", "latency_median_s", "latency_sigma", "gospa_cutoff_m", "unclassified_radar_weight", "in_order_link", "bearings_update_tracks", "poisson_nodes", "n_nodes", "node_slots", "n_epochs", "steps_per_epoch", "mean_targets"]  # fmt: skip
+_COPIED = (
+    "step_s", "steps_per_epoch", "n_epochs", "n_nodes", "node_slots", "poisson_nodes",
+    "mean_targets", "vertical_noise_ratio", "range_sigma_m", "detection_probability",
+    "detections_per_target", "false_alarms_per_scan", "bearing_gate_sigmas",
+    "bearings_update_tracks", "latency_median_s", "latency_sigma", "in_order_link",
+    "unclassified_radar_weight", "gospa_cutoff_m",
+)  # fmt: skip
 
 
 def describe_model(config: NetworkSettings, traffic: Traffic) -> Records:

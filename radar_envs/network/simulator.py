@@ -1,6 +1,6 @@
 """A batch of radar networks, behind the interface that every API is a view of."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -23,7 +23,7 @@ from radar_envs.simulator import Mask, TeamSimulator, Terms
 class NetworkSimulator(TeamSimulator):
     """Everything but the reward, which each task adds."""
 
-    settings_type = NetworkSettings
+    settings_type: ClassVar[type[NetworkSettings]] = NetworkSettings
     render_fps = 8
     config: NetworkSettings
 

@@ -29,7 +29,7 @@ def draw_network(world: Worlds, config: NetworkSettings) -> NDArray[np.uint8]:
     _draw_bearings(axes, nodes, world.intercepts, config)
     _draw_tracks(axes, world.fused[: status["n_fused"]])
     targets_km = world.targets["position_m"][: status["n_targets"], :2] / 1000
-    axes.scatter(*targets_km.T, s=9, color=_TRUTH, zorder=4)
+    axes.scatter(targets_km[:, 0], targets_km[:, 1], s=9, color=_TRUTH, zorder=4)
 
     side_km = (0, config.region_km)
     axes.set(xlim=side_km, ylim=side_km, xlabel="East (km)", ylabel="North (km)")
@@ -53,7 +53,8 @@ def _draw_nodes(axes: Axes, nodes: Records, config: NetworkSettings) -> None:
     )
     coverage.set(facecolor=colours * (1, 1, 1, 0.05), edgecolor=colours * (1, 1, 1, 0.25))
     axes.add_collection(coverage)
-    axes.scatter(*places_km.T, marker="^", s=55, color=colours, edgecolor="white", zorder=3)
+    east_km, north_km = places_km.T
+    axes.scatter(east_km, north_km, marker="^", s=55, color=colours, edgecolor="white", zorder=3)
 
 
 def _draw_bearings(

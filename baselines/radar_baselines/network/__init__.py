@@ -1,0 +1,20 @@
+"""Baselines and experiments for the cognitive radar network."""
+
+_POLICIES = {
+    "radar-only": "radar_baselines.network.blind:RadarOnly",
+    "random-80": "radar_baselines.network.blind:RandomRadar",
+    "ucb": "radar_baselines.network.paper:Ucb",
+    "age-weighted": "radar_baselines.network.paper:AgeWeighted",
+}
+
+BASELINES = {
+    "radar/ModeSelection-v0": {
+        **_POLICIES,
+        "periodic": "radar_baselines.network.blind:periodic_for_entropy",
+    },
+    "radar/QuietTracking-v0": {
+        **_POLICIES,
+        "periodic": "radar_baselines.network.blind:Periodic",
+        "covariance-trigger": "radar_baselines.network.trigger:CovarianceTrigger",
+    },
+}
