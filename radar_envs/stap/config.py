@@ -24,6 +24,9 @@ Scnr = Annotated[
     float | tuple[float, float],
     Field(description="Mean output SCNR (Eq 10), or `[low, high]` to draw it each episode."),
 ]
+Cnr = Annotated[
+    float, Field(ge=-60, le=40, description="Clutter-to-noise ratio in one channel at site O.")
+]
 ElevationCells = Annotated[
     int, Field(ge=1, le=1024, description="Steering elevations across the area's 0.2°.")
 ]
@@ -40,9 +43,7 @@ class StapSettings(Settings):
     platform_height_m: float = Field(
         1000.0, ge=-400, le=8000, description="Height of the platform above sea level."
     )
-    cnr_db: float = Field(
-        20.0, ge=-60, le=40, description="Clutter-to-noise ratio in one channel at site O."
-    )
+    cnr_db: Cnr = 20.0
     terrain: str | tuple[str, ...] | None = Field(
         None,
         description="An elevation raster, a list of tiles or their folder. Default: generated.",
@@ -143,10 +144,11 @@ class AdaptationSettings(StapSettings):
 class SearchSettings(StapSettings):
     """One weak target, and a transmit beam to steer. `scnr_db` holds under the narrowest beam."""
 
-    scnr_db: Scnr = -10.0
+    scnr_db: Scnr = -14.0
+    cnr_db: Cnr = 0.0
     elevation_cells: ElevationCells = 1
     look_price_m: float = Field(
-        15.0, ge=0, le=1e6, description="What one look costs, in metres of error."
+        10.0, ge=0, le=1e6, description="What one look costs, in metres of error."
     )
     max_looks: int = Field(
         32, ge=1, le=10_000, description="After this many looks, the next action commits."

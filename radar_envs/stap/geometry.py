@@ -56,3 +56,13 @@ def cell_actions(shape: tuple[int, ...]) -> list[np.ndarray]:
     bins, *angles = shape
     ranges = (2 * np.arange(bins) + 1) / bins - 1
     return [ranges, *(np.linspace(-1, 1, cells) if cells > 1 else np.zeros(1) for cells in angles)]
+
+
+def cartesian_m(actions: np.ndarray, sites: np.ndarray, range_bins: int) -> np.ndarray:
+    """Actions at the given `SITE` records, as metres north, west and up from the platform."""
+    range_m = sites["range_m"] + actions[..., 0] * range_bins * BIN_M / 2
+    azimuth_rad = AZIMUTH_RAD + actions[..., 1] * HALF_AZIMUTH_RAD
+    elevation_rad = sites["elevation_rad"] + actions[..., 2] * HALF_ELEVATION_RAD
+    level_m = range_m * np.cos(elevation_rad)
+    north_m, west_m = level_m * np.cos(azimuth_rad), -level_m * np.sin(azimuth_rad)
+    return np.stack([north_m, west_m, range_m * np.sin(elevation_rad)], axis=-1)

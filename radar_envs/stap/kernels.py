@@ -44,7 +44,7 @@ WORLD = np.dtype(
 _FULL = float(ARRAY_COLUMNS)
 _CALIBRATION_AZIMUTHS = 24
 # E[ln] of an RCS uniform on [½, 3/2], and of the power (1 - |δ|)² left in the target's own bin.
-_MEAN_LOG_LOSS = (1.5 * math.log(1.5) - 0.5 * math.log(0.5) - 1) + 2 * (math.log(2) - 1)
+MEAN_LOG_LOSS = (1.5 * math.log(1.5) - 0.5 * math.log(0.5) - 1) + 2 * (math.log(2) - 1)
 
 
 class Sites(NamedTuple):
@@ -144,7 +144,7 @@ def _calibrate(sites: Sites, index: int, radar: Radar, scratch: Scratch) -> floa
                 _illuminate(whitener, scratch, radar, correlation, beam_rad, _FULL)
             log_gain += math.log(namf.whiten_echo(scratch.work.echo, whitener, scratch.steering))
     log_gain /= _CALIBRATION_AZIMUTHS * radar.range_bins
-    return len(scratch.steering) * math.exp(-log_gain - _MEAN_LOG_LOSS)
+    return len(scratch.steering) * math.exp(-log_gain - MEAN_LOG_LOSS)
 
 
 @inlined
@@ -221,6 +221,7 @@ def _spherical(
 @kernel
 def take_stap_looks(
     tensors: NDArray[np.float32],
+    clearness: NDArray[np.float32],
     worlds: NDArray[np.void],
     which: Indices,
     sites: Sites,
@@ -253,6 +254,8 @@ def take_stap_looks(
             namf.draw_residual(work, radar, stream)
             namf.fold_bin(work, radar, whitener, range_bin)
         namf.sweep(tensors[index], work, radar, sites.grids[world.site])
+        if radar.steered:
+            namf.fill_clearness(clearness[index], work, radar)
 
 
 @kernel

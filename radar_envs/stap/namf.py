@@ -49,20 +49,23 @@ class Workspace(NamedTuple):
     lag_sums: Matrix  # rows 2·bin and 2·bin + 1: Eq 7's numerator and denominator
     powers: Matrix
     heatmaps: NDArray[np.float32]
+    steering_energies: NDArray[np.float32]  # âᴴâ, up to the scale of R
 
     @classmethod
     def empty(cls, radar: Radar) -> "Workspace":
         channels = radar.columns * radar.rows
         rows, columns = padded(channels, 4), padded(channels)
         lags = (radar.rows - 1) * (2 * radar.columns - 1) + radar.columns
-        return cls(
-            *aligned_zeros(2, 2, padded(radar.snapshots, 4), columns),
-            *aligned_zeros(4, 2, rows, columns),
-            aligned_zeros(2, 1, columns),
-            aligned_zeros(2, 2 * radar.range_bins, lags),
-            aligned_zeros(2, lags, WIDTH),
-            aligned_zeros(radar.range_bins, padded(radar.azimuth_cells * radar.elevation_cells)),
-        )
+        directions = padded(radar.azimuth_cells * radar.elevation_cells)
+        shapes = [
+            *[(2, padded(radar.snapshots, 4), columns)] * 2,
+            *[(2, rows, columns)] * 4,
+            (2, 1, columns),
+            (2, 2 * radar.range_bins, lags),
+            (2, lags, WIDTH),
+            *[(radar.range_bins, directions)] * 2,
+        ]
+        return cls._make(aligned_zeros(*shape) for shape in shapes)
 
 
 @compiled
@@ -220,7 +223,18 @@ def sweep(out: NDArray[np.float32], work: Workspace, radar: Radar, grid: Matrix)
                 above = above + times(entry(sums, 2 * range_bin, lag), power)[0]
                 below = below + times(entry(sums, 2 * range_bin + 1, lag), power)[0]
             store(heatmaps, (range_bin, cell), above / below)
+            store(work.steering_energies, (range_bin, cell), below)
     bound = np.float32(math.sqrt(radar.snapshots))
     for range_bin in range(radar.range_bins):
         for cell in range(out.shape[1]):  # only rounding can leave [0, √K]
             out[range_bin, cell] = min(max(heatmaps[range_bin, cell], np.float32(0)), bound)
+
+
+@compiled
+def fill_clearness(out: NDArray[np.float32], work: Workspace, radar: Radar) -> None:
+    """After a sweep, the radar's own estimate of aᴴΣ⁻¹a / aᴴa: 1 in noise, less in clutter."""
+    channels = radar.columns * radar.rows
+    scale = 2 * max(radar.snapshots - channels, 1) if radar.estimates_covariance else 1
+    for range_bin in range(out.shape[0]):
+        for cell in range(out.shape[1]):
+            out[range_bin, cell] = work.steering_energies[range_bin, cell] * scale / channels

@@ -80,7 +80,7 @@ def _read(
     if negative == "sea":
         height_m = np.maximum(height_m, 0)
     # The sea is flat at zero; land only touches zero along a contour.
-    is_sea = ndimage.binary_opening(height_m == 0, np.ones((2, 2)), border_value=1)
+    is_sea = ndimage.binary_opening(height_m == 0, np.ones((2, 2)))
     smooth_m = ndimage.gaussian_filter(height_m, max(_SMOOTHING_M, 0.6 * pixel_m) / CELL_M)
     return Terrain(np.where(is_sea, np.float32(0), smooth_m), is_sea)
 
@@ -107,11 +107,11 @@ def _resample(
             footprint = _outline(raster, grid)
             voids = [*_UNDECLARED_VOIDS, np.nan if raster.nodata is None else raster.nodata]
             with np.errstate(over="ignore"):
-                is_void = np.isin(values, np.float32(voids)) | ~(np.abs(values) < 1e30)
+                is_void = np.isin(values, np.array(voids, np.float32)) | ~(np.abs(values) < 1e30)
             values = np.where(is_void, np.nan, values) * raster.scales[0] + raster.offsets[0]
             unit_m = 0.3048 if (raster.units[0] or "").lower() in _FOOT_NAMES else 1.0
             per_unit_m = 111_000 if raster.crs.is_geographic else raster.crs.linear_units_factor[1]
-            return np.float32(values * unit_m), footprint, raster.res[1] * per_unit_m
+            return (values * unit_m).astype(np.float32), footprint, raster.res[1] * per_unit_m
     except (RasterioError, CPLE_BaseError) as error:
         raise ValueError(f"cannot read terrain '{path}': {error.__cause__ or error}") from None
 
@@ -119,7 +119,7 @@ def _resample(
 def _outline(raster: Any, grid: dict[str, Any]) -> NDArray[np.bool_]:
     """The cells inside the raster's bounds, which a file that marks voids as NaN does not show."""
     covered = np.zeros((grid["height"], grid["width"]), np.uint8)
-    whole = raster.transform * rasterio.Affine.scale(raster.width / 16, raster.height / 16)
+    whole = raster.transform @ rasterio.Affine.scale(raster.width / 16, raster.height / 16)
     reproject(
         np.ones((16, 16), np.uint8),
         covered,

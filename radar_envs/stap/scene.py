@@ -26,6 +26,7 @@ class Scene:
         self.config = config
         self.radar = Radar.of(config, steered)
         self.tensors = np.zeros((n_worlds, *config.tensor_shape), np.float32)
+        self.clearness = np.zeros((n_worlds * steered, *config.tensor_shape), np.float32)
         self.worlds: Any = np.zeros(n_worlds, kernels.WORLD)
         self.worlds["beam_gain"] = 1.0
         terrain = load_terrain(config)
@@ -47,7 +48,7 @@ class Scene:
         """The memory that one world needs, with the copies that a step returns."""
         correlations, whiteners, grids = map(math.prod, Sites.shapes(Radar.of(config)))
         site_bytes = 16 * correlations + 4 * (whiteners + grids)
-        return 12 * math.prod(config.tensor_shape) + (config.offset_m is None) * site_bytes
+        return 16 * math.prod(config.tensor_shape) + (config.offset_m is None) * site_bytes
 
     def start(self, which: Indices, keys: NDArray[np.uint64]) -> None:
         """Draw each listed world's site, SCNR and first target."""
@@ -68,11 +69,12 @@ class Scene:
 
     def look(self, which: Indices) -> None:
         """Replace the listed worlds' tensors by new ones of the same targets."""
-        flat = self.tensors.reshape(len(self.worlds), self.radar.range_bins, -1)
+        shape = -1, self.radar.range_bins, self.radar.azimuth_cells * self.radar.elevation_cells
+        outputs = self.tensors.reshape(shape), self.clearness.reshape(shape)
 
         def work(share: Indices, thread: int) -> None:
             scratch = self._scratch()
-            kernels.take_stap_looks(flat, self.worlds, share, self.sites, self.radar, scratch)
+            kernels.take_stap_looks(*outputs, self.worlds, share, self.sites, self.radar, scratch)
 
         split_over_threads(work, which, self.config.threads)
 

@@ -11,10 +11,11 @@ from radar_envs.simulator import Terms
 from radar_envs.stap.array import PHASE_PER_SINE, beam_gain
 from radar_envs.stap.config import ARRAY_COLUMNS, SearchSettings, StapSettings
 from radar_envs.stap.geometry import AZIMUTH_RAD, HALF_AZIMUTH_RAD, cell_actions
-from radar_envs.stap.kernels import Indices
+from radar_envs.stap.kernels import MEAN_LOG_LOSS, Indices
 from radar_envs.stap.simulator import METRES_PER_REWARD, StapSimulator
 
 FEWEST_COLUMNS = 6
+MAX_SENSITIVITY = 100.0
 
 
 class Action(IntEnum):
@@ -32,9 +33,9 @@ class Plane(IntEnum):
     """The planes of an observation, each of shape (range bins, azimuth cells)."""
 
     NAMF = 0  # of the last look
-    GAIN = 1  # of the last look's beam
-    EVIDENCE = 2  # Σ gain · (NAMF / its no-target mean - 1), over all looks
-    EXPOSURE = 3  # Σ gain²
+    SENSITIVITY = 1  # the SCNR that a mean target there had in the last look, over `scnr_db`
+    EVIDENCE = 2  # Σ sensitivity · (NAMF / its no-target mean - 1), over all looks
+    EXPOSURE = 3  # Σ sensitivity²
     PROGRESS = 4  # looks / max_looks
 
 
@@ -51,9 +52,17 @@ def azimuth_phase_rad(
     return PHASE_PER_SINE * np.cos(elevation_rad) * np.sin(off_boresight_rad)
 
 
+def estimation_loss(config: StapSettings) -> float:
+    """The share of the SCNR kept when Σ is estimated (Reed, Mallett and Brennan)."""
+    if config.covariance == "known":
+        return 1.0
+    return (config.snapshots - config.channels + 2) / (config.snapshots + 1)
+
+
 def no_target_mean(config: StapSettings) -> float:
     """About what Eq 7 averages in clutter and noise alone."""
-    return math.sqrt(config.snapshots / (config.channels * (config.channels + 1)))
+    known = math.sqrt(config.snapshots / (config.channels * (config.channels + 1)))
+    return known / estimation_loss(config)
 
 
 class Search(StapSimulator):
@@ -67,8 +76,10 @@ class Search(StapSimulator):
         shape = (len(Plane), config.range_bins, config.azimuth_cells)
         low, high = np.zeros(shape, np.float32), np.ones(shape, np.float32)
         high[Plane.NAMF] = self.tensor_bound
-        low[Plane.EVIDENCE], high[Plane.EXPOSURE] = -config.max_looks, config.max_looks
-        high[Plane.EVIDENCE] = config.max_looks * (config.channels + 1)
+        high[Plane.SENSITIVITY] = MAX_SENSITIVITY
+        low[Plane.EVIDENCE] = -MAX_SENSITIVITY * config.max_looks
+        high[Plane.EVIDENCE] = MAX_SENSITIVITY * config.max_looks * (config.channels + 1)
+        high[Plane.EXPOSURE] = MAX_SENSITIVITY**2 * config.max_looks
         self.observation_space = spaces.Box(low, high)
         self.planes = np.zeros((n_worlds, *shape), np.float32)
         self.looks = np.zeros(n_worlds)
@@ -105,12 +116,19 @@ class Search(StapSimulator):
         truth["beam_gain"][worlds] = gains[:, 0]
         self.scene.look(worlds)
         self.looks[worlds] += 1
+        elements = ARRAY_COLUMNS // self.config.subarrays
+        receive_gains = beam_gain(phases[:, 2:], elements) * self.config.subarrays
+        radar_constant = sites["target_power"] * math.exp(MEAN_LOG_LOSS)
+        self._record(worlds, radar_constant * gains[:, 1:] * receive_gains)
 
-        planes, gain = self.planes[worlds], gains[:, None, 1:]
+    def _record(self, worlds: Indices, cell_gains: NDArray[np.float64]) -> None:
+        planes = self.planes[worlds]
         heatmaps = np.minimum(self.scene.tensors[worlds].mean(axis=3), self.tensor_bound)
-        planes[:, Plane.NAMF], planes[:, Plane.GAIN] = heatmaps, gain
-        planes[:, Plane.EVIDENCE] += gain * (heatmaps / no_target_mean(self.config) - 1)
-        planes[:, Plane.EXPOSURE] += gain**2
+        sensitivity = cell_gains[:, None] * self.scene.clearness[worlds].mean(axis=3)
+        sensitivity = sensitivity.clip(0, MAX_SENSITIVITY)
+        planes[:, Plane.NAMF], planes[:, Plane.SENSITIVITY] = heatmaps, sensitivity
+        planes[:, Plane.EVIDENCE] += sensitivity * (heatmaps / no_target_mean(self.config) - 1)
+        planes[:, Plane.EXPOSURE] += sensitivity**2
         planes[:, Plane.PROGRESS] = self.looks[worlds, None, None] / self.config.max_looks
         self.planes[worlds] = planes
 

@@ -179,8 +179,8 @@ def _as_pixels(
     clutter: ClutterMap, site: Any, view_km: tuple[float, ...]
 ) -> tuple[ClutterMap, NDArray[np.bool_]]:
     """The patch under each pixel of a square view, and whether there is one."""
-    east_m = 1000 * np.linspace(*view_km[:2], _MAP_PIXELS)
-    north_m = 1000 * np.linspace(*view_km[2:], _MAP_PIXELS)[:, None]
+    east_m = 1000 * np.linspace(view_km[0], view_km[1], _MAP_PIXELS)
+    north_m = 1000 * np.linspace(view_km[2], view_km[3], _MAP_PIXELS)[:, None]
     ahead = (north_m - site["north_m"] + 1j * (east_m - site["east_m"])) / np.exp(
         1j * site["boresight_rad"]
     )

@@ -1,13 +1,31 @@
 """Reference policies for the STAP tasks."""
 
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from radar_envs.policy import Policy
+
+_BLIND = {"blind": "radar_baselines.stap.classical:Blind"}
 _ESTIMATORS = {
-    "blind": "radar_baselines.stap.classical:Blind",
     "peak": "radar_baselines.stap.classical:Peak",
     "interpolated-peak": "radar_baselines.stap.classical:InterpolatedPeak",
 }
+_SEARCHERS = {
+    "raster": "radar_baselines.stap.search:raster",
+    "wide-beam": "radar_baselines.stap.search:wide_beam",
+    "bayes-search": "radar_baselines.stap.search:BayesSearch",
+}
 
 BASELINES: dict[str, dict[str, str]] = {
-    "radar/StapLocalization-v0": _ESTIMATORS,
-    "radar/StapAdaptation-v0": _ESTIMATORS,
-    "radar/StapSearch-v0": {"blind": "radar_baselines.stap.classical:Blind"},
+    "radar/StapLocalization-v0": _ESTIMATORS | _BLIND,
+    "radar/StapAdaptation-v0": _ESTIMATORS | _BLIND,
+    "radar/StapSearch-v0": _SEARCHERS | _BLIND,
 }
+
+
+def load_trained(path: str | os.PathLike[str]) -> "Policy":
+    """The policy for a file of `cnn` or `posterior-net` weights."""
+    from radar_baselines.stap.learned import Learned
+
+    return Learned(weights=path)

@@ -35,7 +35,7 @@ class Blind(Policy):
         self._action = [0, 0, 0, 0, 0, 1] if isinstance(config, SearchSettings) else [0, 0, 0]
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.floating]:
-        return np.tile(np.float32(self._action), (len(observations), 1))
+        return np.tile(np.array(self._action, np.float32), (len(observations), 1))
 
 
 class Peak(Estimator):

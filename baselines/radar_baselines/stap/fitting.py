@@ -1,0 +1,165 @@
+"""Fitting one network to simulated tensors."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from radar_baselines.stap.networks import NETWORKS, Locator
+from radar_envs.extras import needs_extra
+from radar_envs.seeding import Purpose
+from radar_envs.settings import MAX_BATCH_BYTES
+from radar_envs.stap.config import StapSettings
+from radar_envs.stap.dataset import labelled_batches
+
+with needs_extra("train"):
+    import torch
+    from torch import Tensor
+
+_VALIDATION_TENSORS = 1024
+# torch's generator belongs to the process, and a Dask worker may run several seeds in threads.
+_SEEDING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Adam, with a short warm-up and a cosine decay, over `tensors` examples made beforehand."""
+
+    kind: str
+    tensors: int
+    samples: int
+    batch_size: int
+    learning_rate: float
+    targets_per_site: int = 1
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+RECIPES = {
+    "cnn": Recipe("cnn", 90_000, 40 * 90_000, 250, 1e-3),
+    "posterior-net": Recipe(
+        "posterior-net",
+        640_000,
+        12 * 640_000,
+        1000,
+        3e-3,
+        32,
+        {"site": "random", "scnr_db": [-22, 22]},
+    ),
+}
+
+
+def examples(
+    network: Locator, n: int, seed: int, purpose: Purpose, targets_per_site: int = 1
+) -> tuple[Tensor, Tensor]:
+    """The network's inputs and the exact actions, on its device."""
+    config, episodes = network.config, math.ceil(n / targets_per_site)
+    shape = network.prepare(np.ones((1, *config.tensor_shape), np.float32)).shape[1:]
+    if (size := 4 * n * math.prod(shape)) > MAX_BATCH_BYTES:
+        raise ValueError(
+            f"{n:,} training tensors of shape {config.tensor_shape} need {size / 2**30:,.0f} GiB,"
+            f" and the limit is {MAX_BATCH_BYTES // 2**30} GiB; use a coarser grid"
+        )
+    inputs, actions = (
+        torch.empty(episodes * targets_per_site, *each, device=network.scale_m.device)
+        for each in (shape, (3,))
+    )
+    done = 0
+    for batch in labelled_batches(config, episodes, seed, purpose, 0, targets_per_site):
+        rows = slice(done, done := done + len(batch.tensors))
+        inputs[rows] = torch.from_numpy(network.prepare(batch.tensors))
+        actions[rows] = torch.from_numpy(batch.actions)
+    return inputs[:n], actions[:n]
+
+
+class Fit:
+    """One seed's training, an epoch at a time. `state()` is all that resuming it needs."""
+
+    def __init__(self, recipe: Recipe, config: StapSettings, seed: int, device: str) -> None:
+        started_s = time.perf_counter()
+        self.recipe, self.seed = recipe, seed
+        with _SEEDING, torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.network = NETWORKS[recipe.kind](config).to(device)
+        n = min(recipe.tensors, recipe.samples)
+        self._data = examples(self.network, n, seed, Purpose.TRAINING, recipe.targets_per_site)
+        self._held_out = examples(self.network, _VALIDATION_TENSORS, seed, Purpose.TUNING)
+        self._rows = torch.zeros(min(recipe.batch_size, n), dtype=torch.long, device=device)
+        self._rate = torch.zeros((), device=device)
+        self._optimiser = torch.optim.Adam(
+            self.network.parameters(), self._rate, fused=True, capturable=self._rows.is_cuda
+        )
+        self._step = self._record_step() if self._rows.is_cuda else self._take_step
+        self.samples = 0
+        self.curve: list[tuple[int, float]] = []
+        self.wall_s = time.perf_counter() - started_s
+
+    @property
+    def finished(self) -> bool:
+        return self.samples >= self.recipe.samples
+
+    def run_epoch(self) -> None:
+        """One pass over the examples, then the mean error on others."""
+        started_s, size = time.perf_counter(), len(self._rows)
+        order = np.random.default_rng([self.seed, self.samples]).permutation(len(self._data[0]))
+        batches = order[: len(order) // size * size].reshape(-1, size)
+        self.network.train()
+        for rows in torch.tensor(batches, device=self._rows.device):
+            if self.finished:
+                break
+            share = (self.samples + size / 2) / max(self.recipe.samples, size)
+            rate = min(50 * share, 1) * (1 + math.cos(math.pi * share)) / 2
+            self._rate.fill_(self.recipe.learning_rate * rate)
+            self._rows.copy_(rows)
+            self._step()
+            self.samples += size
+        inputs, actions = self._held_out
+        with torch.no_grad():
+            answers = torch.tensor(self.network.eval().answer(inputs), device=actions.device)
+        self.curve.append((self.samples, self.network.error_m(answers, actions).mean().item()))
+        self.wall_s += time.perf_counter() - started_s
+
+    def _take_step(self) -> None:
+        self._optimiser.zero_grad()
+        self.network.loss(*(each[self._rows] for each in self._data)).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        self._optimiser.step()
+
+    def _record_step(self) -> Callable[[], None]:
+        """A step as a CUDA graph: the networks are so small that launching kernels is the cost."""
+        warm_up = torch.cuda.Stream()
+        warm_up.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(warm_up):
+            for _ in range(3):
+                self._take_step()  # the rate is still zero
+        torch.cuda.current_stream().wait_stream(warm_up)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            self._take_step()
+        for moments in self._optimiser.state.values():
+            for moment in moments.values():
+                moment.zero_()
+        return graph.replay
+
+    def _tensors(self) -> dict[str, Tensor]:
+        moments = {
+            f"adam.{name}.{kind}": moment
+            for name, parameter in self.network.named_parameters()
+            for kind, moment in self._optimiser.state[parameter].items()
+        }
+        return {**self.network.state_dict(), **moments}
+
+    def state(self) -> dict[str, Any]:
+        """Plain arrays."""
+        tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
+        return {**tensors, "curve": np.array(self.curve), "wall_s": np.array(self.wall_s)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self._step()  # Adam makes its moments on first use
+        for name, tensor in self._tensors().items():
+            tensor.copy_(torch.tensor(state[name]))
+        self.curve = [(int(samples), float(error_m)) for samples, error_m in state["curve"]]
+        self.samples, self.wall_s = self.curve[-1][0], float(state["wall_s"])
