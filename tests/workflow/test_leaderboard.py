@@ -1,0 +1,43 @@
+import radar_baselines.stap
+import radar_envs
+from radar_baselines import baseline_names, load_policy
+from radar_baselines.leaderboard import pages, protocol, records
+from radar_baselines.ppo import PpoRecipe
+from radar_baselines.ppo.training import train
+from radar_envs import evaluate
+from radar_envs.seeding import Purpose
+
+TASK = "radar/StapLocalization-v0"
+
+
+def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
+    monkeypatch.setattr("radar_baselines.weights.SHIPPED_WEIGHTS", tmp_path / "shipped")
+    monkeypatch.setitem(protocol.EPISODES, TASK, 6)
+    listed = {"peak": radar_baselines.stap.BASELINES[TASK]["peak"]}
+    monkeypatch.setitem(radar_baselines.stap.BASELINES, TASK, listed)
+    recipe = PpoRecipe(8, 2, {"n_steps": 2, "batch_size": 4, "n_epochs": 1})
+    train(TASK, tmp_path / "run", [0, 1, 2], recipe=recipe, workers=1)
+    results = tmp_path / "results"
+
+    assert baseline_names(TASK) == ["peak"]
+    records.ship(tmp_path / "run", results)
+    tuning = [
+        evaluate(load_policy(name, TASK), TASK, 6, purpose=Purpose.TUNING)["return"].mean
+        for name in ["ppo", *(tmp_path / "run").glob("seed-*")]
+    ]
+    assert tuning[0] == max(tuning) > min(tuning)
+
+    records.record(radar_envs.TASKS[TASK], results, [], None)
+    kinds = ("settings", "scores", "training", "shifted")
+    page = tmp_path / "README.md"
+    page.write_text(
+        "".join(f"kept\n<!-- {kind}: {TASK} -->\nstale\n<!-- end -->\n" for kind in kinds)
+    )
+    assert {path.suffix for path in pages.write_pages(tmp_path, results)} == {".md", ".png"}
+    text = page.read_text(encoding="utf-8")
+    assert (text.count("kept"), text.count("stale")) == (4, 0)
+    assert f"| peak | {evaluate(load_policy('peak', TASK), TASK, 6)['return']} |" in text
+    assert text.index("| peak | -") < text.index("| ppo | -")
+    for part in ('| `site` | `"O"` |', "docs/images/curves-stap-localization.png", 'site="random"'):
+        assert part in text
+    assert dict(pages.generated_pages(tmp_path, results)) == {page: text}
