@@ -11,6 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from radar_envs.evaluation.plots import log_scale_if_wide
 from radar_envs.files import PathLike, atomic_output, read_json, write_json
 
 _FORMAT = ("run", 1)
@@ -102,6 +103,7 @@ def curves_figure(groups: Sequence[Sequence[Run]]) -> Figure:
         panel.set(xlabel="samples", ylabel=f"{measure} in training")
         panel.xaxis.set_major_formatter(EngFormatter())
         panel.locator_params(axis="x", nbins=5)
+        log_scale_if_wide(panel, "y", pd.concat(run.curve[measure] for run in runs).dropna())
         panel.grid(alpha=0.3)
         panel.legend(frameon=False, fontsize=8)
     return figure

@@ -1,10 +1,13 @@
 """Figures, made without pyplot so that they need no display and leave no global state."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import SymmetricalLogLocator
+from numpy.typing import ArrayLike
 
 from radar_envs.files import PathLike, atomic_output
 
@@ -19,6 +22,21 @@ def save_figure(figure: Figure, path: PathLike, *, overwrite: bool = False) -> N
     """Save atomically, in the format of the path's suffix."""
     with atomic_output(path, overwrite=overwrite) as partial:
         figure.savefig(partial, dpi=150, format=partial.suffix[1:] if Path(path).suffix else "png")
+
+
+def log_scale_if_wide(panel: Axes, axis: Literal["x", "y"], values: ArrayLike) -> None:
+    """Keep one far value, such as a blind policy's error, from hiding the others' differences."""
+    array = np.asarray(values, float)
+    one_sign = array.size and ((array > 0).all() or (array < 0).all())
+    if not one_sign or abs(array).max() < 10 * abs(array).min():
+        return
+    linear_below = 10 ** np.floor(np.log10(abs(array).min()))
+    getattr(panel, f"set_{axis}scale")("symlog", linthresh=linear_below, linscale=0.3)
+    ticks = getattr(panel, f"{axis}axis")
+    steps = (1,) if axis == "x" else (1, 2, 5)  # there is less room for labels side by side
+    ticks.set_major_locator(SymmetricalLogLocator(base=10, linthresh=linear_below, subs=steps))
+    ticks.set_major_formatter("{x:g}")
+    panel.autoscale(axis=axis)
 
 
 def comparison_figure(results: "Results") -> Figure:
@@ -41,6 +59,7 @@ def comparison_figure(results: "Results") -> Figure:
         panel.set_yticks(range(len(policies)), policies, parse_math=False)
         panel.set_ylim(len(policies) - 0.5, -0.5)
         panel.locator_params(axis="x", nbins=4)
+        log_scale_if_wide(panel, "x", [results[policy, metric].mean for policy in policies])
         panel.grid(axis="x", alpha=0.3)
         panel.spines[["top", "right"]].set_visible(False)
     for panel in panels[len(metrics) :]:

@@ -115,7 +115,7 @@ def compare(
 def train(
     task: TaskName,
     policy: Annotated[
-        str, Option(metavar="NAME", help="ppo; on the STAP tasks also cnn or posterior-net.")
+        str, Option(metavar="NAME", help="ppo; for STAP localization also cnn or posterior-net.")
     ] = "ppo",
     assignments: Assignments = None,
     steps: Annotated[
@@ -153,7 +153,7 @@ def train(
         train_ppo(chosen, recipe=_changed_recipe(chosen, parse_assignments(ppo)), **keywords)
     elif ppo:
         raise ValueError(f"--ppo changes PPO's recipe, and does not apply to '{policy}'")
-    elif chosen.family == "stap":
+    elif chosen.id in ("radar/StapLocalization-v0", "radar/StapAdaptation-v0"):
         pkgutil.resolve_name("radar_baselines.stap.training:train")(policy, **keywords)
     else:
         raise ValueError(f"only 'ppo' can be trained on {chosen.id}, not '{policy}'")
@@ -226,6 +226,8 @@ def reproduce(
     origin: Annotated[
         tuple[float, float] | None, Option(metavar="LAT LON", help="Where site O lies on it.")
     ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Rerun a paper, and save its figures and their data."""
     out = out or Path("runs") / f"{paper.value}{'-quick' if quick else ''}"
@@ -235,7 +237,7 @@ def reproduce(
         raise ValueError("--terrain and --origin apply only to the localization paper")
     family = "network" if paper is Paper.MODE_SELECTION else "stap"
     run = pkgutil.resolve_name(f"radar_baselines.{family}.reproduce:reproduce")
-    run(out=out, quick=quick, **place)
+    run(out=out, quick=quick, workers=workers, scheduler=scheduler, **place)
     print(f"Saved the figures and their data in {out}")
 
 
