@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
-.PHONY: demo test lint docs benchmark
+.PHONY: demo test lint docs benchmark bounds-check install-check
 
 demo: $(VENV)/.has-train
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,13 @@ docs: $(VENV)/.has-dev
 
 benchmark: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
+
+# Compiles the kernels again, with every index checked.
+bounds-check: $(VENV)/.has-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest
+
+install-check:
+	PYTHON=$(PYTHON) .ci/check-install
 
 # Torch goes in first, so that no other package picks a build of it.
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -100,5 +100,7 @@ def _two_core_training_gain(quick: bool) -> float:
 
         return Workload(run, 1, threads)
 
-    one, two = rates({"1": training(1), "2": training(2)}, 2 if quick else 8, 0, "Training").values()
+    one, two = rates(
+        {"1": training(1), "2": training(2)}, 2 if quick else 8, 0, "Training"
+    ).values()
     return two / one

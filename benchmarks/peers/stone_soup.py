@@ -8,7 +8,6 @@ import itertools
 from datetime import datetime, timedelta
 
 import numpy as np
-from radar_envs.network.config import NetworkSettings
 from stonesoup.hypothesiser.distance import DistanceHypothesiser
 from stonesoup.hypothesiser.gaussianmixture import GaussianMixtureHypothesiser
 from stonesoup.measures import Mahalanobis
@@ -26,6 +25,7 @@ from stonesoup.updater.pointprocess import PHDUpdater
 
 from benchmarks.timing import Workload
 from radar_envs import TASKS
+from radar_envs.network.config import NetworkSettings
 
 SIGMA_M, CEILING_M = 20.0, 1500.0
 SENSOR = LinearGaussian(ndim_state=6, mapping=(0, 2, 4), noise_covar=SIGMA_M**2 * np.eye(3))

@@ -1,5 +1,6 @@
 """Any valid settings and any actions keep observations in their spaces and rewards finite."""
 
+import re
 import typing
 
 import numpy as np
@@ -10,8 +11,8 @@ from hypothesis import strategies as st
 from radar_envs import TASKS
 from radar_envs.simulator import TeamSimulator
 
-# Settings that set the amount of work are kept small. The rest range over all that they allow.
-SMALL = {
+# These set the amount of work or take several forms. The rest range over all that they allow.
+CHOSEN = {
     "threads": st.integers(1, 2),
     "n_epochs": st.integers(1, 3),
     "epoch_s": st.sampled_from([2, 4, 10]),
@@ -21,6 +22,9 @@ SMALL = {
     "target_density_per_km2": st.floats(0, 1),
     "false_alarms_per_scan": st.floats(0, 20),
     "latency_median_s": st.floats(0.01, 20),
+    "subarrays": st.sampled_from([2, 3, 8, 16, 48]),
+    "site": st.sampled_from(["random", "NW", "S"]) | st.tuples(*[st.floats(-7000, 7000)] * 2),
+    "scnr_db": st.floats(-60, 60) | st.tuples(st.floats(-60, 0), st.floats(0, 60)),
 }
 ALWAYS = ("n_epochs", "epoch_s", "n_nodes")
 STEPS = 40
@@ -45,7 +49,7 @@ def values_of(field):
 
 def settings_of(task):
     fields = type(task.configure()).model_fields
-    values = {name: SMALL.get(name, values_of(field)) for name, field in fields.items()}
+    values = {name: CHOSEN.get(name, values_of(field)) for name, field in fields.items()}
     values = {name: strategy for name, strategy in values.items() if strategy is not None}
     names = st.lists(st.sampled_from(list(values)), max_size=8)
     always = [name for name in ALWAYS if name in fields]
@@ -54,12 +58,17 @@ def settings_of(task):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
-@settings(max_examples=25, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=80, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(data=st.data(), seed=st.integers(0, 2**64), radar_share=st.floats(0, 1))
 def test_valid_settings_and_random_actions(task, data, seed, radar_share):
     try:
-        simulator = task.build(2, **data.draw(settings_of(task)))
+        config = task.configure(**data.draw(settings_of(task)))
     except ValueError:
+        reject()
+    try:
+        simulator = task.build(2, **dict(config))
+    except ValueError as error:  # what only the terrain or the sizes together can show
+        assert re.search("platform_height_m|limit", str(error))
         reject()
     simulator.reset([seed, seed + 1])
     rng = np.random.default_rng(seed)
