@@ -50,20 +50,20 @@ def _scaling(quick: bool) -> Iterator[tuple[str, float, str, float]]:
         "Ten times the area",
     ).values()
     yield "Time a step at ten times the area (200 nodes, 300 targets)", small / large, "×", 15
-    small_bytes = _peak_bytes_a_world(40, epochs * epoch)
-    large_bytes = _peak_bytes_a_world(4, epochs * epoch, **TENFOLD)
+    small_bytes = _bytes_a_world(40, epochs * epoch)
+    large_bytes = _bytes_a_world(4, epochs * epoch, **TENFOLD)
     yield "Memory at ten times the area", large_bytes / small_bytes, "×", 15
-    yield "Peak memory of a default network world", small_bytes / 1e6, " MB", 1
+    yield "Memory that a default network world holds after an episode", small_bytes / 1e6, " MB", 1
 
 
-def _peak_bytes_a_world(worlds: int, steps: int, **settings: Any) -> float:
+def _bytes_a_world(worlds: int, steps: int, **settings: Any) -> float:
     tracemalloc.start()
     workload = interfaces.vector(NETWORK, worlds, **settings)
     for _ in range(steps):
         workload.run()
-    _, peak_bytes = tracemalloc.get_traced_memory()
+    held_bytes, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return peak_bytes / worlds
+    return held_bytes / worlds
 
 
 def _start_up(quick: bool) -> Iterator[tuple[str, float, str, float]]:

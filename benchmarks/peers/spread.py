@@ -28,9 +28,9 @@ def vmas_spread(worlds: int) -> Workload:
 
 
 def mpe2_spread() -> Workload:
-    from mpe2 import simple_spread_v3
+    from mpe2 import simple_spread_v4
 
-    env = simple_spread_v3.parallel_env(N=AGENTS, max_cycles=EPISODE_STEPS)
+    env = simple_spread_v4.parallel_env(N=AGENTS, max_cycles=EPISODE_STEPS)
     return parallel(env, np.random.default_rng(0).integers(MOVES, size=(61, AGENTS)))
 
 

@@ -27,6 +27,7 @@ from benchmarks.timing import Workload
 from radar_envs import TASKS
 from radar_envs.network.config import NetworkSettings
 
+STEPS_A_ROUND = 10  # three whole epochs in a run, because the mixtures grow through each
 SIGMA_M, CEILING_M = 20.0, 1500.0
 SENSOR = LinearGaussian(ndim_state=6, mapping=(0, 2, 4), noise_covar=SIGMA_M**2 * np.eye(3))
 
@@ -97,4 +98,4 @@ def stone_soup_network(task: str) -> Workload:
             node.update(scan_m, time)
         return 1
 
-    return Workload(run)
+    return Workload(run, STEPS_A_ROUND)
