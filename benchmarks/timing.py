@@ -36,7 +36,7 @@ def on_cores(count: int) -> Iterator[None]:
 
 
 def rates(
-    workloads: Mapping[str, Workload], rounds: int, round_s: float, title: str
+    workloads: Mapping[str, Workload], rounds: int, round_s: float, title: str | None
 ) -> dict[str, float]:
     """Units a second of wall time. The workloads take turns, so drift slows them all alike."""
     units, spent_s = dict.fromkeys(workloads, 0.0), dict.fromkeys(workloads, 0.0)
