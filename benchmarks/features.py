@@ -150,18 +150,20 @@ def _drawing(task: str, **settings: Any) -> Workload:
 
 
 def _decisions_per_s(task: str, name: str, worlds: int, seconds: float) -> float:
-    """The time in `act` alone, while the policy plays on."""
+    """The time in `act` alone, while the policy plays as `compare` would have it."""
     simulator, policy = TASKS[task].build(worlds), load_policy(name, task)
-    simulator.reset(range(worlds))
-    policy.reset(simulator.config, np.random.default_rng(0).spawn(worlds))
-    spent_s: list[float] = []
+    running, spent_s, deadline_s = np.zeros(worlds, bool), [], np.inf
     with library_threads(1), on_cores(1):
-        deadline_s = time.perf_counter() + seconds / 2
         while len(spent_s) < 4 or time.perf_counter() < deadline_s:
+            if not running.any():
+                simulator.reset()
+                policy.reset(simulator.config, np.random.default_rng(0).spawn(worlds))
+                running[:] = True
             observations = observations_for(policy, simulator)
             started_s = time.perf_counter()
             actions = policy.act(observations)
             spent_s.append(time.perf_counter() - started_s)
-            simulator.step(actions)
-            simulator.next_episode(simulator.terminated | simulator.truncated)
-    return worlds / float(np.mean(spent_s[1:]))
+            deadline_s = min(deadline_s, time.perf_counter() + seconds / 2)
+            simulator.step(actions, running)
+            running &= ~(simulator.terminated | simulator.truncated)
+    return worlds / float(np.mean(spent_s[1:]))  # the first call loads and compiles

@@ -2,8 +2,10 @@
 
 import json
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -104,3 +106,15 @@ def test_a_task_made_of_lambdas_reaches_a_process_that_never_registered_it(regis
     )
     printed = subprocess.check_output([sys.executable, "-c", code], input=pickle.dumps(task))
     assert json.loads(printed) == stepped(task).reward().tolist()
+
+
+@pytest.mark.parametrize("page", ["interfaces", "trainers", "extending"])
+def test_the_manuals_examples_run(page, register, monkeypatch):
+    monkeypatch.setattr("radar_envs.register_task", register)
+    text = (Path(__file__).parents[2] / "docs" / f"{page}.md").read_text("utf-8")
+    blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {})
+    for task in TASKS.values():
+        if task.variant_of:
+            assert np.isfinite(stepped(task).reward()).all()

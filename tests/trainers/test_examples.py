@@ -24,7 +24,7 @@ def main_of(name):
     [
         ("sb3_ppo", 1, "radar/QuietTracking-v0", SHORT),
         ("sb3_dqn", 1000, "radar/ModeSelection-v0", SHORT),
-        ("sb3_sac", 136, "radar/StapLocalization-v0", {}),
+        ("sb3_sac", 112, "radar/StapLocalization-v0", {}),
         ("sb3_recurrent_ppo", 1, "radar/QuietTracking-v0", SHORT),
         ("supersuit_ppo", 1, None, None),
     ],
