@@ -25,7 +25,8 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Function) -> Function:
     """Compile a step of a kernel. Only compiled code can call it."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    jit = numba.njit(no_cpython_wrapper=True, forceinline=False, **_OPTIONS)
+    return cast(Function, jit(function))
 
 
 def inlined(function: Function) -> Function:

@@ -50,19 +50,28 @@ def categorical(stream: Stream, probabilities: NDArray[np.floating]) -> int:
 
 @compiled
 def poisson(stream: Stream, mean: float) -> int:
-    """A Poisson count, by inversion in pieces small enough that exp(-mean) cannot underflow."""
+    """A Poisson count, summed from pieces small enough that exp(-mean) cannot underflow."""
     count = 0
     while mean > 0.0:
         piece = min(mean, 30.0)
         mean -= piece
-        term = math.exp(-piece)
-        remaining = uniform(stream) - term
-        drawn = 0
-        while remaining > 0.0 and term > 0.0:
-            drawn += 1
-            term *= piece / drawn
-            remaining -= term
-        count += drawn
+        count += small_poisson(stream, piece, math.exp(-piece))
+    return count
+
+
+@inlined
+def small_poisson(stream: Stream, mean: float, zero_probability: float) -> int:
+    """A Poisson count by inversion, for a caller that already has exp(-mean)."""
+    count, term = 0, zero_probability
+    remaining = uniform(stream) - term
+    for likely in range(1, 6):  # a fixed run first, which spares a mispredicted branch
+        count += remaining > 0.0
+        term *= mean * (1 / likely)
+        remaining -= term
+    while remaining > 0.0 and term > 0.0:
+        count += 1
+        term *= mean / count
+        remaining -= term
     return count
 
 

@@ -96,12 +96,12 @@ DEFAULT_CLASSES = (
 )
 
 TUNED_FILTER = MotionModel(
-    motion_shares=(0.55, 0.25, 0.2),
-    motion_time_s=10,
-    turn_deg_s=25,
-    turn_limit_m_s2=5.5,
-    quiet_noise=0.3,
-    hard_noise=6,
+    motion_shares=(0.49, 0.26, 0.25),
+    motion_time_s=7.4,
+    turn_deg_s=26.5,
+    turn_limit_m_s2=8.0,
+    quiet_noise=0.14,
+    hard_noise=8.9,
 )
 
 

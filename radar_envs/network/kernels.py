@@ -11,7 +11,7 @@ from radar_envs.network.classes.library import adopt_class, associate_classes
 from radar_envs.network.config import Mode
 from radar_envs.network.layout import Observation
 from radar_envs.network.maths.algebra import add, dot, subtract, vector
-from radar_envs.network.maths.records import Record, Records
+from radar_envs.network.maths.records import Record, Records, prefetch
 from radar_envs.network.maths.strips import find_within, sort_into_strips
 from radar_envs.network.memory import Scratch, Shortage, Worlds
 from radar_envs.network.nodes import area_share, covers, place_nodes
@@ -156,6 +156,9 @@ def _run_nodes(world: Worlds, modes: Any, model: Record, scratch: Scratch) -> Sh
     for index in range(status.stages_done - 1, status.n_nodes):
         node, tracks, intercepts = world.nodes[index], world.tracks[index], world.intercepts[index]
         radiates, room = modes[index] == Mode.RADAR, len(tracks) - node.n_tracks
+        for slot in range(node.n_tracks):  # they arrive while the sensor works
+            prefetch(tracks[slot])
+            prefetch(world.reported_tracks[index, 0, slot])
         stream[0] = _stream_key(status, _SENSORS, index)
         covered = find_within(strips, node.position_m, model.coverage_radius_m)
         for target in covered:
@@ -229,7 +232,7 @@ def _reveal_classes(
             gap_m = subtract(vector(targets[index].position_m), position_m)
             if dot(gap_m, gap_m) < least_m2:
                 nearest, least_m2 = targets[index].true_class, dot(gap_m, gap_m)
-        adopt_class(track, library, nearest)
+        adopt_class(track, library, nearest, model.intercept_probability)
 
 
 @compiled

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 COUNT_SCALE = 5.0
 DISTANCE_SCALE_M = 30.0
+HEIGHT_SCALE_M = 1000.0
 SPEED_SCALE_M_S = 20.0
 TIME_SCALE_S = 2.0
 RECENT_S = 1.5

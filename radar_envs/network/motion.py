@@ -10,6 +10,7 @@ from radar_envs.compiled.jit import inlined
 from radar_envs.network.config import MotionModel
 from radar_envs.network.maths.algebra import Number, Vector
 from radar_envs.network.maths.records import Record, record
+from radar_envs.network.maths.series import sinc_and_versine
 
 # The paper's one turning state is two models here, so that each is linear.
 STRAIGHT, LEFT, RIGHT, HARD = range(4)
@@ -54,15 +55,8 @@ def turn_rate_rad_s(motion: Record, speed_m_s: float) -> float:
 
 @inlined
 def coordinated_turn(rate_rad_s: Number, step_s: float) -> tuple[Vector, Vector]:
-    """The rotations that take velocity to displacement and to the next velocity.
-
-    Series need no special case for flying straight, and hold to 1e-8 up to half a circle a step.
-    """
+    """The rotations that take velocity to displacement and to the next velocity."""
     angle = rate_rad_s * step_s
-    square = angle * angle
-    sinc = versine = square * 0.0 + 1.0  # sin(a)/a and 2(1 - cos(a))/a²
-    for order in range(18, 0, -2):
-        sinc = 1.0 - sinc * square * (1 / (order * (order + 1)))
-        versine = 1.0 - versine * square * (1 / ((order + 1) * (order + 2)))
-    displacement = sinc * step_s, versine * angle * (step_s / 2), step_s
-    return displacement, (1.0 - versine * square * 0.5, sinc * angle, 1.0)
+    sinc, versine = sinc_and_versine(angle)
+    displacement = sinc * step_s, versine * angle * step_s, step_s
+    return displacement, (1.0 - versine * angle * angle, sinc * angle, 1.0)

@@ -9,6 +9,7 @@ from radar_envs.compiled.jit import compiled, inlined
 from radar_envs.network.layout import (
     COUNT_SCALE,
     DISTANCE_SCALE_M,
+    HEIGHT_SCALE_M,
     N_NODE_ENTRIES,
     N_NODE_STATE_ENTRIES,
     N_TRACK_ENTRIES,
@@ -140,7 +141,7 @@ def _write_track(row: Any, track: Record, model: Record) -> None:
     row[TrackState.PRESENT] = 1.0
     row[TrackState.EAST] = min(max(track.position_m[0] / model.region_m, 0.0), 1.0)
     row[TrackState.NORTH] = min(max(track.position_m[1] / model.region_m, 0.0), 1.0)
-    row[TrackState.HEIGHT] = _squash(max(track.position_m[2], 0.0), 1000.0)
+    row[TrackState.HEIGHT] = _squash(max(track.position_m[2], 0.0), HEIGHT_SCALE_M)
     east_m_s, north_m_s = track.velocity_m_s[0], track.velocity_m_s[1]
     row[TrackState.EAST_VELOCITY] = 0.5 + 0.5 * east_m_s / (abs(east_m_s) + SPEED_SCALE_M_S)
     row[TrackState.NORTH_VELOCITY] = 0.5 + 0.5 * north_m_s / (abs(north_m_s) + SPEED_SCALE_M_S)

@@ -6,8 +6,7 @@ from radar_envs.compiled.jit import compiled
 from radar_envs.network.config import MAX_CLASSES
 from radar_envs.network.maths.algebra import dot, subtract, vector
 from radar_envs.network.maths.assignment import UNMATCHED, Matching, add_edge, open_row, solve
-from radar_envs.network.maths.lanes import local
-from radar_envs.network.maths.records import Record, Records, record
+from radar_envs.network.maths.records import Record, Records, local, record
 from radar_envs.network.maths.strips import Strips, find_within
 from radar_envs.network.tracking.tracks import NONE
 

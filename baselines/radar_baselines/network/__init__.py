@@ -16,5 +16,6 @@ BASELINES = {
         **_POLICIES,
         "periodic": "radar_baselines.network.blind:Periodic",
         "covariance-trigger": "radar_baselines.network.trigger:CovarianceTrigger",
+        "coordinated": "radar_baselines.network.coordinated:Coordinated",
     },
 }

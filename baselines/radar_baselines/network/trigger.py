@@ -16,8 +16,8 @@ class CovarianceTrigger(Policy):
     The uncertainty is a blend of the mean and the worst track's, `worst_weight` of it the worst's.
     """
 
-    uncertainty_m: float = 25.0
-    worst_weight: float = 0.0
+    uncertainty_m: float = 22.0
+    worst_weight: float = 0.2
     undetected_targets: float = 0.5
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.bool_]:

@@ -111,9 +111,11 @@ def _count_manoeuvre(manoeuvres: Any, sums: Any) -> None:
     weight = (plot_noise + noise_gain_s * _TYPICAL_NOISE_PSD) ** -2
     manoeuvres[NOISE_WEIGHT] += weight * noise_gain_s**2
     manoeuvres[NOISE_SUM] += weight * noise_gain_s * (along2 - plot_noise)
-    manoeuvres[TURN_WEIGHT] += weight * turn_gain_m2
-    manoeuvres[TURN_SUM] += weight * (across2 - along2)
-    manoeuvres[SPEED_SUM] += weight * noise_gain_s**2 * speed2
+    evenly = weight / (speed2 + plot_noise)  # or one fast stray would set a slow class's turn
+    manoeuvres[TURN_WEIGHT] += evenly * turn_gain_m2
+    manoeuvres[TURN_SUM] += evenly * (across2 - along2)
+    root_speed = math.sqrt(math.sqrt(speed2))  # its mean resists strays from faster classes
+    manoeuvres[SPEED_SUM] += weight * noise_gain_s**2 * root_speed
 
 
 @inlined

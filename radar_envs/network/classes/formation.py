@@ -22,6 +22,7 @@ from radar_envs.network.tracking.tracks import NONE
 
 _PRIOR_TRANSITIONS = 50.0  # the default filter's chain counts as this many samples a row
 _TURN_PERSISTENCE = 0.7  # how much of a squared turn survives averaging over the windows
+_NOISE_MARGIN = 1.5
 _MAX_TURN_RAD_S = math.radians(45)
 
 
@@ -45,13 +46,14 @@ def form_classes(
     for index in range(len(samples)):
         pool_evidence(library[points[index].cluster].evidence, samples[index].evidence)
     for entry in library[:count]:
-        _tune_filter(entry.motion, entry.evidence, library[NONE].motion)
+        _tune_filter(entry, library[NONE].motion)
     return count
 
 
 @compiled
-def _tune_filter(motion: Record, evidence: Record, default: Record) -> None:
+def _tune_filter(entry: Record, default: Record) -> None:
     """The class's own chain (Eq 30), process noise and turn rate."""
+    motion, evidence = entry.motion, entry.evidence
     counts = get(evidence.motion_counts, 0)
     put(motion.shares, 0, counts / total(counts))
     for state in range(N_MODELS):
@@ -63,15 +65,16 @@ def _tune_filter(motion: Record, evidence: Record, default: Record) -> None:
     if sums[NOISE_WEIGHT] == 0:
         put(motion.noise_psd, 0, get(default.noise_psd, 0))
         motion.turn_rad_s, motion.turn_limit_m_s2 = default.turn_rad_s, default.turn_limit_m_s2
+        entry.speed_m_s = math.inf
         return
-    # One standard error is added: too little noise loses tracks, while too much costs little.
+    # Err on the high side: too little noise loses tracks, while too much costs little.
     error = math.sqrt(2 / sums[NOISE_WEIGHT])
-    mean_psd = max(sums[NOISE_SUM] / sums[NOISE_WEIGHT], 0.0) + error
+    mean_psd = _NOISE_MARGIN * (max(sums[NOISE_SUM] / sums[NOISE_WEIGHT], 0.0) + error)
     shape = get(default.noise_psd, 0) + 1e-6
     put(motion.noise_psd, 0, shape * (mean_psd / total(shape * get(motion.shares, 0))))
 
     turning = motion.shares[0, LEFT] + motion.shares[0, RIGHT] + 1e-9
     turn2 = max(sums[TURN_SUM], 0.0) / (sums[TURN_WEIGHT] * turning * _TURN_PERSISTENCE + 1e-30)
     motion.turn_rad_s = min(math.sqrt(turn2), _MAX_TURN_RAD_S)
-    speed_m_s = math.sqrt(sums[SPEED_SUM] / sums[NOISE_WEIGHT])
-    motion.turn_limit_m_s2 = 1.5 * speed_m_s * motion.turn_rad_s
+    entry.speed_m_s = (sums[SPEED_SUM] / sums[NOISE_WEIGHT]) ** 2
+    motion.turn_limit_m_s2 = 1.5 * entry.speed_m_s * motion.turn_rad_s

@@ -15,9 +15,9 @@ from radar_envs.network.classes.evidence import (
     signal_shares,
 )
 from radar_envs.network.config import MAX_CLASSES, NetworkSettings
-from radar_envs.network.maths.lanes import local
-from radar_envs.network.maths.records import Record, Records, record
+from radar_envs.network.maths.records import Record, Records, local, record
 from radar_envs.network.motion import MOTION, N_SIGNALS, motion_record
+from radar_envs.network.tracking.tracks import NONE
 
 # The two stationary distributions, by which tracks and classes are compared.
 PROFILE = record(motion=("f8", 3), signal=("f8", N_SIGNALS))
@@ -26,12 +26,15 @@ CLASS = record(
     profile=PROFILE,
     motion=MOTION,  # what its tracks' filters assume
     evidence=EVIDENCE,
+    speed_m_s="f8",  # typical
     n_samples="i8",
     true_class="i8",  # for scoring alone
 )
 
-_LEAST_ESM_SAMPLES = 2
-_LEAST_RADAR_SAMPLES = 4
+_LEAST_ESM_SAMPLES = 1
+_LEAST_RADAR_SAMPLES = 2
+_SPEED_MARGIN = 1.5
+_SPEED_NOISE_M_S = 2.0
 
 
 def initial_library(config: NetworkSettings) -> Records:
@@ -69,7 +72,13 @@ def _distance(one: Any, other: Any) -> float:
 
 @compiled
 def associate_classes(tracks: Records, classes: Records, intercept_probability: float) -> None:
-    """Eq 41, for each track that has enough samples of its own."""
+    """Eq 41, for each track that has enough samples of its own.
+
+    A track far too fast for its nearest class stays without one. A few missed intercepts make any
+    target look like a silent balloon, whose filter would then lose it.
+    """
+    if not len(classes):
+        return
     profile = local(PROFILE)
     for track in tracks:
         if esm_samples(track.evidence) < _LEAST_ESM_SAMPLES:
@@ -77,17 +86,24 @@ def associate_classes(tracks: Records, classes: Records, intercept_probability: 
         if radar_samples(track.evidence) < _LEAST_RADAR_SAMPLES:
             continue
         write_profile(profile, track.evidence, intercept_probability)
-        nearest, least = track.class_index, math.inf
+        nearest, least = NONE, math.inf
         for index in range(len(classes)):
             distance = profile_distance(profile, classes[index].profile)
             if distance < least:
                 nearest, least = index, distance
-        adopt_class(track, classes, nearest)
+        if track.speed_m_s > _SPEED_MARGIN * classes[nearest].speed_m_s + _SPEED_NOISE_M_S:
+            nearest = NONE
+        adopt_class(track, classes, nearest, intercept_probability)
 
 
 @compiled
-def adopt_class(track: Record, classes: Records, index: int) -> None:
-    if index != track.class_index:
-        track.class_index = index
+def adopt_class(track: Record, classes: Records, index: int, intercept_probability: float) -> None:
+    if index == track.class_index:
+        return
+    track.class_index = index
+    if index == NONE:
+        track.motion_entropy = entropy(motion_shares(track.evidence))
+        track.signal_entropy = entropy(signal_shares(track.evidence, intercept_probability))
+    else:
         track.motion_entropy = entropy(classes[index].profile.motion)
         track.signal_entropy = entropy(classes[index].profile.signal)

@@ -68,21 +68,14 @@ _define_operator((operator.mul, operator.imul), "fmul")
 _define_operator((operator.truediv, operator.itruediv), "fdiv")
 
 
-def _elementwise(name: str) -> Any:
-    @intrinsic
-    def function(typing: Any, value: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            shape = ir.FunctionType(_VECTOR, [_VECTOR])
-            llvm = cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v4f64")
-            return builder.call(llvm, arguments)
+@intrinsic
+def sqrt(typing: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        shape = ir.FunctionType(_VECTOR, [_VECTOR])
+        root = cgutils.get_or_insert_function(builder.module, shape, "llvm.sqrt.v4f64")
+        return builder.call(root, arguments)
 
-        return _lanes(_lanes), emit
-
-    return function
-
-
-exp = _elementwise("exp")
-sqrt = _elementwise("sqrt")
+    return _lanes(_lanes), emit
 
 
 @intrinsic
@@ -129,15 +122,3 @@ def put(typing: Any, table: Any, row: Any, value: Any) -> Any:
         builder.store(builder.fptrunc(wide, pointer.type.pointee), pointer, align=4)
 
     return types.none(table, types.intp, value if lanes else types.float64), emit
-
-
-@intrinsic
-def local(typing: Any, dtype: Any) -> Any:
-    """An uninitialised record on the calling function's stack."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        memory = cgutils.alloca_once(builder, context.get_data_type(dtype.dtype))
-        memory.align = 32
-        return memory
-
-    return dtype.dtype(dtype), emit

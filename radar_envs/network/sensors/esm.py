@@ -7,6 +7,7 @@ from radar_envs.compiled.jit import compiled, inlined
 from radar_envs.compiled.random import Stream, normal_pair, uniform
 from radar_envs.network.maths.algebra import dot, subtract, vector
 from radar_envs.network.maths.records import Record, Records, record
+from radar_envs.network.maths.series import atan2
 from radar_envs.network.motion import SILENCE
 
 INTERCEPT = record(bearing_rad="f4", signal="i4")
@@ -29,7 +30,7 @@ def listen(
         if dot(offset_m, offset_m) > gain * model.signal_range_m[target.signal] ** 2:  # Eq 16
             continue
         error_rad = model.bearing_sigma_rad * normal_pair(stream)[0]
-        intercepts[count].bearing_rad = math.atan2(offset_m[0], offset_m[1]) + error_rad
+        intercepts[count].bearing_rad = atan2(offset_m[0], offset_m[1]) + error_rad
         intercepts[count].signal = target.signal
         count += 1
     return count

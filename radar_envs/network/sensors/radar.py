@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from radar_envs.compiled.jit import compiled, inlined
-from radar_envs.compiled.random import Stream, fill_normal, poisson, uniform
+from radar_envs.compiled.random import Stream, fill_normal, poisson, small_poisson, uniform
 from radar_envs.network.maths.algebra import Vector, subtract, vector
 from radar_envs.network.maths.records import Record, Records, record
+from radar_envs.network.maths.series import atan2
 
 DETECTION = record(range_m="f8", azimuth_rad="f8", elevation_rad="f8")
 NO_ROOM = -1
@@ -23,11 +24,12 @@ def scan(
     stream: Stream,
 ) -> int:
     """Fill `detections` in order of range, which hides their origin. Returns their number."""
-    count = 0
+    count, extra_cells = 0, model.detections_per_target - 1
+    no_extra_cell = math.exp(-extra_cells)
     for index in covered:
         if uniform(stream) >= model.detection_probability:
             continue
-        cells = 1 + poisson(stream, model.detections_per_target - 1)
+        cells = 1 + small_poisson(stream, extra_cells, no_extra_cell)
         if count + cells > len(detections):
             return NO_ROOM
         polar = _polar(subtract(vector(targets[index].position_m), vector(node.position_m)))
@@ -58,7 +60,7 @@ def _polar(offset_m: Vector) -> Vector:
     """Range, azimuth clockwise from north, and elevation."""
     east, north, up = offset_m
     ground = math.sqrt(east**2 + north**2)
-    return math.sqrt(ground**2 + up**2), math.atan2(east, north), math.atan2(up, ground)
+    return math.sqrt(ground**2 + up**2), atan2(east, north), atan2(up, ground)
 
 
 @inlined

@@ -9,6 +9,7 @@ from radar_envs.network.maths.algebra import apply, dot, vector, wrap_angle
 from radar_envs.network.maths.assignment import UNMATCHED, Matching, add_edge, open_row, solve
 from radar_envs.network.maths.lanes import get, total
 from radar_envs.network.maths.records import Record, Records
+from radar_envs.network.maths.series import atan2, gaussian_falloff
 from radar_envs.network.motion import SILENCE
 from radar_envs.network.tracking.gaussians import read, update_along, write
 from radar_envs.network.tracking.tracks import is_confirmed, set_probabilities, summarise
@@ -51,7 +52,7 @@ def _predicted_bearing(track: Record, model: Record) -> tuple[float, float]:
     gradient = north / ground_m2, -east / ground_m2, 0.0
     variances = dot(gradient, apply(read(track.mixture).pp, gradient))
     variance = total(get(track.probabilities, 0) * variances) + model.bearing_sigma_rad**2
-    return math.atan2(east, north), variance
+    return atan2(east, north), variance
 
 
 @compiled
@@ -62,12 +63,12 @@ def _correct(track: Record, bearing_rad: float, model: Record) -> None:
     if ground_m**2 < 9 * track.variance_m2:  # nearly overhead, where bearing is far from linear
         return
     across = north / ground_m, -east / ground_m, 0.0
-    offset_m = ground_m * wrap_angle(bearing_rad - math.atan2(east, north))
+    offset_m = ground_m * wrap_angle(bearing_rad - atan2(east, north))
     variance_m2 = (ground_m * model.bearing_sigma_rad) ** 2
     posterior, innovation, precision = update_along(
         read(track.mixture), across, offset_m, variance_m2
     )
     write(track.mixture, posterior)
-    likelihood = lanes.exp(-0.5 * innovation * innovation * precision) * lanes.sqrt(precision)
+    likelihood = gaussian_falloff(innovation * innovation * precision) * lanes.sqrt(precision)
     set_probabilities(track, get(track.probabilities, 0) * likelihood)
     summarise(track)

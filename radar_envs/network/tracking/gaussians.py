@@ -6,7 +6,7 @@ add linearly and so keep the spread of the means.
 
 from typing import Any, NamedTuple
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import inlined
 from radar_envs.network.maths.algebra import (
     Matrix,
     Number,
@@ -104,7 +104,7 @@ def from_raw_moments(moments: Gaussian) -> Gaussian:
     return Gaussian(p, v, minus(pp, outer(p, p)), minus(pv, outer(p, v)), minus(vv, outer(v, v)))
 
 
-@compiled
+@inlined
 def write_moments(moments: Any, table: Any) -> None:
     """Write the raw moments of the Gaussian in `table`."""
     write(moments, raw_moments(read(table)))

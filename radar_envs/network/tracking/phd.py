@@ -11,8 +11,9 @@ from radar_envs.compiled.jit import compiled, inlined
 from radar_envs.network.classes.evidence import begin_evidence, count_motion
 from radar_envs.network.maths import lanes
 from radar_envs.network.maths.algebra import apply, dot, invert_symmetric, plus, subtract, vector
-from radar_envs.network.maths.lanes import Lanes, get, local, put, total
-from radar_envs.network.maths.records import Record, Records, record
+from radar_envs.network.maths.lanes import Lanes, get, put, total
+from radar_envs.network.maths.records import Record, Records, local, record
+from radar_envs.network.maths.series import gaussian_falloff
 from radar_envs.network.motion import N_MODELS, TURN_SIGNS, turn_rate_rad_s
 from radar_envs.network.tracking import gaussians
 from radar_envs.network.tracking.gaussians import (
@@ -129,7 +130,7 @@ def _weigh_pairs(pairs: Records, tracks: Records, plots: Records, detection: flo
         innovation = subtract(vector(plot.position_m), prior.position)
         spread = plus(prior.pp, get_symmetric(plot.covariance_m2, 0))
         precision, determinant = invert_symmetric(spread)
-        density = lanes.exp(-0.5 * dot(innovation, apply(precision, innovation)))
+        density = gaussian_falloff(dot(innovation, apply(precision, innovation)))
         density *= lanes.sqrt(determinant * (2 * math.pi) ** -3)
         intensity = detection * track.weight * get(track.probabilities, 0) * density
         put(pair.intensity, 0, intensity)
@@ -180,7 +181,7 @@ def _absorb(moments: Any, weights: Lanes, other: Any, other_weights: Lanes) -> L
     return weights + other_weights
 
 
-@compiled
+@inlined
 def _finish_merge(track: Record, moments: Any, weights: Lanes) -> None:
     write(track.mixture, from_raw_moments(read(moments)))
     track.weight = total(weights)

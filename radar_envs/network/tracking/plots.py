@@ -13,6 +13,7 @@ from radar_envs.network.maths.algebra import (
     wrap_angle,
 )
 from radar_envs.network.maths.records import Record, Records, record
+from radar_envs.network.maths.series import sine_and_cosine
 from radar_envs.network.tracking.gaussians import put_symmetric
 
 PLOT = record(
@@ -34,20 +35,20 @@ _GATE = 25.0  # χ² with 3 degrees of freedom: splits about one pair in 65,000
 @compiled
 def form_plots(plots: Records, detections: Records, model: Record) -> int:
     """Cluster detections that are in order of range. `plots` has room for one each."""
+    reach_m = math.sqrt(2 * _GATE) * model.range_sigma_m
+    per_m2, per_rad2 = model.range_sigma_m**-2, model.angle_sigma_rad**-2
     count = first_open = 0
     for detection in detections:
-        reach_m = math.sqrt(2 * _GATE) * model.range_sigma_m
         while first_open < count and plots[first_open].range_m < detection.range_m - reach_m:
             first_open += 1
         nearest, least = count, _GATE
         for index in range(first_open, count):
-            distance = _distance(plots[index], detection, model)
-            if distance < least:
-                nearest, least = index, distance
+            distance = _distance(plots[index], detection, per_m2, per_rad2)
+            nearest, least = index if distance < least else nearest, min(distance, least)
+        spare = plots[count]
+        spare.range_m = spare.azimuth_rad = spare.elevation_rad = spare.detections = 0.0
+        count += nearest == count
         plot = plots[nearest]
-        if nearest == count:
-            plot.range_m = plot.azimuth_rad = plot.elevation_rad = plot.detections = 0.0
-            count += 1
         plot.detections += 1
         share = 1 / plot.detections
         plot.range_m += share * (detection.range_m - plot.range_m)
@@ -59,21 +60,21 @@ def form_plots(plots: Records, detections: Records, model: Record) -> int:
 
 
 @inlined
-def _distance(plot: Record, detection: Record, model: Record) -> float:
+def _distance(plot: Record, detection: Record, per_m2: float, per_rad2: float) -> float:
     angles = wrap_angle(detection.azimuth_rad - plot.azimuth_rad) ** 2
     angles += (detection.elevation_rad - plot.elevation_rad) ** 2
     ranges = (detection.range_m - plot.range_m) ** 2
-    squared = ranges / model.range_sigma_m**2 + angles / model.angle_sigma_rad**2
+    squared = ranges * per_m2 + angles * per_rad2
     return float(squared * plot.detections / (plot.detections + 1))
 
 
 @inlined
 def _convert(plot: Record, model: Record) -> None:
     """The unbiased Cartesian position of a centroid, and its covariance."""
-    range_sigma_m = model.range_sigma_m / math.sqrt(plot.detections)
-    angle_sigma = model.angle_sigma_rad / math.sqrt(plot.detections)
-    east, north = math.sin(plot.azimuth_rad), math.cos(plot.azimuth_rad)
-    up, ground = math.sin(plot.elevation_rad), math.cos(plot.elevation_rad)
+    averaging = 1 / math.sqrt(plot.detections)
+    range_sigma_m, angle_sigma = model.range_sigma_m * averaging, model.angle_sigma_rad * averaging
+    east, north = sine_and_cosine(wrap_angle(plot.azimuth_rad))
+    up, ground = sine_and_cosine(plot.elevation_rad)
     sight = east * ground, north * ground, up
     unbias = 1 + angle_sigma**2 / 2  # each noisy angle shortens the mean by this much
     x_m, y_m, z_m = scale(sight, plot.range_m * unbias)

@@ -6,8 +6,8 @@ from typing import Any
 from radar_envs.compiled.jit import compiled, inlined
 from radar_envs.network.classes.evidence import EVIDENCE, WINDOWS
 from radar_envs.network.maths.algebra import dot, store, subtract, trace
-from radar_envs.network.maths.lanes import Lanes, get, local, put, total
-from radar_envs.network.maths.records import Record, record
+from radar_envs.network.maths.lanes import Lanes, get, put, total
+from radar_envs.network.maths.records import Record, local, record
 from radar_envs.network.motion import N_MODELS
 from radar_envs.network.tracking.gaussians import (
     MIXTURE,
@@ -48,7 +48,7 @@ def is_confirmed(track: Record) -> bool:
     return bool((track.hits >= 2) & (track.existence > 0.5))
 
 
-@compiled
+@inlined
 def summarise(track: Record) -> None:
     shares, models = get(track.probabilities, 0), read(track.mixture)
     east, north, up = models.position

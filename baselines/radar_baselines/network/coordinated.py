@@ -1,0 +1,188 @@
+"""A central scheduler that adds radars for as long as the next one is worth its price."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from radar_envs.compiled.jit import compiled, kernel
+from radar_envs.network.config import NetworkSettings
+from radar_envs.network.layout import (
+    DISTANCE_SCALE_M,
+    HEIGHT_SCALE_M,
+    SPEED_SCALE_M_S,
+    NodeState,
+    Observation,
+    TrackState,
+    split_state,
+    unsquash,
+)
+from radar_envs.policy import Policy
+
+_CELLS_PER_RADIUS = 4
+
+
+class _Terms(NamedTuple):
+    """Lengths are in metres, and values in metres of GOSPA summed over the targets."""
+
+    price: float
+    track_weight: float
+    search_value: float
+    radius: float
+    cell_side: float
+    range_variance: float
+    angle_variance: float
+    detection_probability: float
+
+
+@dataclass
+class Coordinated(Policy):
+    """A look is worth the fused uncertainty that it removes, plus the new targets that it may find.
+
+    Attributes:
+        price_m: The price of radar to plan for; by default the task's `radar_price_m`.
+        track_weight: For how many steps a cut in a track's uncertainty pays.
+        search_weight: For how many steps finding a target early pays.
+        confirm_weight: The same for the second look, which confirms what the first found.
+        lookahead_s: How far a track's velocity uncertainty is projected into its position.
+        stale_s: The idle time that halves the worth of a node's look, as its own tracks decay.
+        cold_worth: The share of that worth that a long-idle node keeps.
+    """
+
+    price_m: float | None = None
+    track_weight: float = 2.0
+    search_weight: float = 1.0
+    confirm_weight: float = 1.0
+    lookahead_s: float = 1.0
+    stale_s: float = 3.0
+    cold_worth: float = 0.3
+
+    central = True
+
+    def reset(self, config: NetworkSettings, rngs: Sequence[np.random.Generator]) -> None:
+        radius_m, region_m = 1000 * config.coverage_radius_km, 1000 * config.region_km
+        cells = math.ceil(_CELLS_PER_RADIUS * region_m / radius_m)
+        price_m = getattr(config, "radar_price_m", 20.0) if self.price_m is None else self.price_m
+        self._config = config
+        self._terms = _Terms(
+            price=price_m * max(config.mean_targets, 1.0) / config.n_nodes,
+            track_weight=float(self.track_weight),
+            search_value=self.search_weight * config.gospa_cutoff_m / 2,
+            radius=radius_m,
+            cell_side=region_m / cells,
+            range_variance=config.range_sigma_m**2 / config.detections_per_target,
+            angle_variance=math.radians(config.angle_sigma_deg) ** 2 / config.detections_per_target,
+            detection_probability=config.detection_probability,
+        )
+        self._unseen = np.zeros((len(rngs), cells, cells))  # expected targets without a track
+        self._unconfirmed = np.zeros((len(rngs), config.node_slots))
+        self._idle_s = np.zeros((len(rngs), config.node_slots))
+
+    def act(self, observations: NDArray[np.float32]) -> NDArray[np.bool_]:
+        config, region_m = self._config, 1000 * self._config.region_km
+        nodes, tracks, epoch_phase = split_state(observations, config.node_slots)
+        targets_per_cell = config.mean_targets / self._unseen[0].size
+        self._unseen += targets_per_cell * max(config.death_rate_per_s, 1e-3) * config.step_s
+        self._unseen[epoch_phase == 0] = targets_per_cell
+        self._unconfirmed[epoch_phase == 0] = self._idle_s[epoch_phase == 0] = 0
+
+        n_tracks = np.count_nonzero(tracks[..., TrackState.PRESENT], axis=1)
+        tracks = tracks[:, : n_tracks.max()]
+        drift_m = self.lookahead_s * unsquash(
+            tracks[..., TrackState.VELOCITY_UNCERTAINTY], SPEED_SCALE_M_S
+        )
+        rows = [
+            region_m * tracks[..., TrackState.EAST],
+            region_m * tracks[..., TrackState.NORTH],
+            unsquash(tracks[..., TrackState.HEIGHT], HEIGHT_SCALE_M),
+            unsquash(tracks[..., TrackState.UNCERTAINTY], DISTANCE_SCALE_M) ** 2 + drift_m**2,
+        ]
+        fresh = 1 / (1 + (self._idle_s / self.stale_s) ** 2)
+        columns = [
+            region_m * nodes[..., NodeState.EAST],
+            region_m * nodes[..., NodeState.NORTH],
+            self.cold_worth + (1 - self.cold_worth) * fresh,
+            self.confirm_weight * config.gospa_cutoff_m / 2 * self._unconfirmed,
+        ]
+        # A value starts as a bound that any real one is under; an empty slot is never chosen.
+        values = np.where(nodes[..., Observation.ACTIVE] > 0, 1e30, -1.0)
+        radiate = np.zeros(values.shape, bool)
+        self._unconfirmed *= 0.5
+        schedule_radars(
+            radiate,
+            values,
+            np.stack(columns, axis=-1, dtype=float),
+            np.stack(rows, axis=-1, dtype=float),
+            n_tracks,
+            self._unseen,
+            self._unconfirmed,
+            self._terms,
+        )
+        self._idle_s = np.where(radiate, 0, self._idle_s + config.step_s)
+        return radiate
+
+
+@kernel
+def schedule_radars(
+    radiate: Any,
+    values: Any,
+    nodes: Any,
+    tracks: Any,
+    n_tracks: Any,
+    unseen: Any,
+    unconfirmed: Any,
+    terms: _Terms,
+) -> None:
+    """Lazy greedy: a node's value only falls as others are added, so only the best is renewed."""
+    for world in range(len(radiate)):
+        value, present, renewed = values[world], tracks[world, : n_tracks[world]], -1
+        while True:
+            best = 0
+            for node in range(len(value)):
+                best = node if value[node] > value[best] else best
+            if value[best] <= terms.price:
+                break
+            east_m, north_m, readiness, confirm_value = nodes[world, best]
+            chosen = best == renewed
+            sharpened_m = _look(present, east_m, north_m, readiness, terms, chosen)
+            found = _search(unseen[world], east_m, north_m, terms, chosen)
+            value[best] = terms.track_weight * sharpened_m + terms.search_value * found
+            value[best] += confirm_value
+            renewed = best
+            if chosen:
+                radiate[world, best], value[best], unconfirmed[world, best] = True, -1.0, found
+
+
+@compiled
+def _look(
+    tracks: Any, east_m: float, north_m: float, readiness: float, terms: _Terms, apply: bool
+) -> float:
+    """How many metres of uncertainty one node's look takes from the tracks that it covers."""
+    sharpened_m = 0.0
+    for index in range(len(tracks)):
+        track_east_m, track_north_m, height_m, variance_m2 = tracks[index]
+        ground_m2 = (track_east_m - east_m) ** 2 + (track_north_m - north_m) ** 2
+        if ground_m2 <= terms.radius**2:
+            noise_m2 = terms.range_variance + 2 * terms.angle_variance * (ground_m2 + height_m**2)
+            after_m2 = 1 / (1 / variance_m2 + readiness / noise_m2)
+            sharpened_m += math.sqrt(variance_m2) - math.sqrt(after_m2)
+            if apply:
+                tracks[index, 3] = after_m2
+    return sharpened_m
+
+
+@compiled
+def _search(unseen: Any, east_m: float, north_m: float, terms: _Terms, apply: bool) -> float:
+    """How many new targets one node's look is expected to detect."""
+    east, north = east_m / terms.cell_side - 0.5, north_m / terms.cell_side - 0.5
+    radius, last, found = terms.radius / terms.cell_side, len(unseen) - 1, 0.0
+    for column in range(max(math.ceil(east - radius), 0), min(math.floor(east + radius), last) + 1):
+        half = math.sqrt(max(radius**2 - (column - east) ** 2, 0.0))
+        for row in range(max(math.ceil(north - half), 0), min(math.floor(north + half), last) + 1):
+            found += terms.detection_probability * unseen[column, row]
+            if apply:
+                unseen[column, row] *= 1 - terms.detection_probability
+    return found

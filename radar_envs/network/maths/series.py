@@ -1,0 +1,52 @@
+"""Elementary functions as short series, good to about 1e-8. libm's took an eighth of a step."""
+
+import math
+
+from radar_envs.compiled.jit import inlined
+from radar_envs.network.maths.algebra import Number
+
+_TAN_PI_8 = math.tan(math.pi / 8)
+
+
+@inlined
+def sinc_and_versine(angle_rad: Number) -> tuple[Number, Number]:
+    """sin(a)/a and (1 - cos(a))/a², for angles within ±π."""
+    square = angle_rad * angle_rad
+    sinc = versine = square * 0.0 + 1.0
+    for order in range(18, 0, -2):
+        sinc = 1.0 - sinc * (square * (1 / (order * (order + 1))))
+        versine = 1.0 - versine * (square * (1 / ((order + 1) * (order + 2))))
+    return sinc, versine * 0.5
+
+
+@inlined
+def sine_and_cosine(angle_rad: float) -> tuple[float, float]:
+    """For angles within ±π."""
+    sinc, versine = sinc_and_versine(angle_rad)
+    return sinc * angle_rad, 1 - versine * angle_rad**2
+
+
+@inlined
+def atan2(y: float, x: float) -> float:
+    small, large = min(abs(x), abs(y)), max(abs(x), abs(y)) + 1e-300
+    shifted = 1.0 * (small > _TAN_PI_8 * large)  # then measured from 45°
+    ratio = (small - shifted * large) / (large + shifted * small)
+    series = 0.0
+    for order in range(17, 0, -2):
+        series = 1 / order - series * ratio**2
+    angle = shifted * math.pi / 4 + series * ratio
+    angle = math.pi / 4 + math.copysign(math.pi / 4 - angle, abs(y) - abs(x))
+    return math.copysign(math.pi / 2 - math.copysign(math.pi / 2 - angle, x), y)
+
+
+@inlined
+def gaussian_falloff(squared_distance: Number) -> Number:
+    """exp(-d²/2), which keeps falling, however far out."""
+    part = squared_distance * (1 / 128)
+    growth = part * 0.0 + 1.0
+    for order in range(8, 0, -1):
+        growth = 1.0 + growth * (part * (1 / order))
+    falloff = 1.0 / growth
+    for _ in range(6):
+        falloff *= falloff
+    return falloff
