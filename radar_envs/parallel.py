@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import sysconfig
 import threading
 import time
 from collections import deque
@@ -32,6 +33,13 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 def local_cores() -> int:
     """The cores that this process may use, given its affinity and its container's quota."""
     return int(loky.cpu_count())
+
+
+def is_installed(file: Path) -> bool:
+    """Whether a source file belongs to Python or to an installed library."""
+    in_library = {"site-packages", "dist-packages"} & {*file.parts}
+    folders = (sysconfig.get_path(name) for name in ("stdlib", "scripts"))
+    return bool(in_library) or any(map(file.is_relative_to, folders))
 
 
 @contextmanager
@@ -155,6 +163,7 @@ def _follow_parent(parent: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr  # only the parent prints results
     if os.name == "posix":  # elsewhere, an orphan keeps its parent's id
         threading.Thread(target=watch, daemon=True).start()
 
@@ -174,11 +183,11 @@ def _cluster(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
 
 @contextmanager
 def _sending_local_modules() -> Iterator[None]:
-    """Other machines cannot import the modules in the current folder, so their code is sent."""
+    """Other machines cannot import a user's loose Python files, so their code is sent."""
     with ExitStack() as stack:
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
-            if file and name == Path(file).stem and Path(file).absolute().parent == Path.cwd():
+            if file and name == Path(file).stem and not is_installed(Path(file)):
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         yield

@@ -1,9 +1,10 @@
 """Turning whatever a user has into a `Policy`."""
 
+import importlib
 import inspect
 import os
 import pkgutil
-import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,6 @@ from numpy.typing import NDArray
 
 from radar_envs.policy import Policy
 from radar_envs.tasks import Task, find_task
-
-_IMPORT_PATH = re.compile(r"(?P<module>[\w./\\-]+):(?P<attribute>[\w.]+)")
 
 
 class FunctionPolicy(Policy):
@@ -48,7 +47,7 @@ def as_policy(agent: Any, task: str | Task) -> Policy:
     - a `Policy`, or a class or function that makes one without arguments
     - a function from one agent's observation to its action
     - a Stable-Baselines3 model, or the path of a saved one (loading it can run code)
-    - `"module:attribute"`, naming any of the above
+    - `"module:attribute"` or `"file.py:attribute"`, naming any of the above
     """
     task = find_task(task)
     team = task.family == "network"
@@ -72,21 +71,36 @@ def as_policy(agent: Any, task: str | Task) -> Policy:
 
 def _load(text: str, team: bool) -> Any:
     path = Path(text).expanduser()
+    if path.suffix == ".py":
+        raise ValueError(f"name the policy inside the file, as in '{text}:act'")
     for file in (path, Path(f"{path}.zip")):  # SB3 adds the suffix when it saves
         if file.is_file():
             from radar_envs.evaluation.sb3_models import load_sb3_policy
 
             return load_sb3_policy(file, team)
-    if match := _IMPORT_PATH.fullmatch(text):
-        module = re.sub(r"[/\\]", ".", match["module"].removesuffix(".py")).lstrip(".")
-        try:
-            return pkgutil.resolve_name(f"{module}:{match['attribute']}")
-        except (ImportError, AttributeError, ValueError) as error:
-            raise ValueError(f"cannot import the policy '{text}': {error}") from error
-    raise ValueError(
-        f"the policy '{text}' is neither a file nor 'module:attribute';"
-        " for a baseline, pass radar_baselines.load_policy(name, task)"
-    )
+    source, colon, attribute = text.rpartition(":")
+    if not colon:
+        raise ValueError(
+            f"the policy '{text}' is neither a file nor 'module:attribute';"
+            " for a baseline, pass radar_baselines.load_policy(name, task)"
+        )
+    try:
+        module = _module_of(Path(source).expanduser()) if source.endswith(".py") else source
+        return pkgutil.resolve_name(f"{module}:{attribute}")
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise ValueError(f"cannot import the policy '{text}': {error}") from error
+
+
+def _module_of(file: Path) -> str:
+    """Make a Python file importable by name, so that worker processes can load it too."""
+    if not file.is_file():
+        raise ImportError("there is no such file")
+    if (folder := str(file.absolute().parent)) not in sys.path:
+        sys.path.append(folder)
+    found = getattr(importlib.import_module(file.stem), "__file__", None)
+    if not (found and file.samefile(found)):
+        raise ImportError(f"another module is called '{file.stem}', so rename the file")
+    return file.stem
 
 
 def _is_factory(agent: Callable[..., Any]) -> bool:

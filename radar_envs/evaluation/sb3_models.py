@@ -1,6 +1,5 @@
 """Stable-Baselines3 models as policies, whatever algorithm trained them."""
 
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -61,10 +60,11 @@ class Sb3Policy(Policy):
 
 def load_sb3_policy(path: Path, team: bool) -> Sb3Policy:
     """Rebuild only the network, so that no replay buffer is allocated. The file can run code."""
-    if not zipfile.is_zipfile(path):
-        raise ValueError(f"'{path}' is not a saved Stable-Baselines3 model")
     unused = dict.fromkeys(["learning_rate", "lr_schedule", "clip_range", "exploration_schedule"])
-    saved, parameters, _ = load_from_zip_file(path, custom_objects=unused, device="cpu")
+    try:
+        saved, parameters, _ = load_from_zip_file(path, custom_objects=unused, device="cpu")
+    except ValueError:
+        saved, parameters = None, {}
     if not saved or "policy_class" not in saved or "policy" not in parameters:
         raise ValueError(f"'{path}' is not a saved Stable-Baselines3 model")
     # The file does not say what VecNormalize scaled, but scaled observations leave their space.

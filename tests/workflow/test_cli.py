@@ -51,7 +51,8 @@ def test_compare_prints_only_json_and_saves_the_same(run, tmp_path):
 
 
 def test_a_trained_run_is_scored_by_the_command_that_train_prints(run):
-    printed = run(f"train quiet-tracking {SMALL} --steps 9 --seeds 2 --workers 1 --ppo n_worlds=1")
+    brief = "--steps 9 --ppo n_worlds=1 --ppo n_steps=8 --ppo batch_size=32"
+    printed = run(f"train quiet-tracking {SMALL} {brief} --seeds 2 --workers 1")
     table = run(printed.out.partition("radar-envs ")[2] + " --episodes 2").out
     for policy in ("runs/quiet-tracking-ppo/seed-0", "runs/quiet-tracking-ppo/seed-1", "ucb"):
         assert policy in table
@@ -62,6 +63,19 @@ def test_render_writes_a_gif_once(run, tmp_path):
     with Image.open(tmp_path / "stap-localization.gif") as animation:
         assert animation.n_frames == 2
     assert "already exists" in run("render stap-localization", 1).err
+
+
+def test_what_a_policy_prints_stays_out_of_the_json(run, tmp_path):
+    (tmp_path / "agents").mkdir()
+    (tmp_path / "agents/chatty.py").write_text(
+        "print(1)\ndef act(_):\n    print(2)\n    return 1\n"
+    )
+    printed = run(
+        f"compare mode-selection {SMALL} --episodes 2 --policy agents/chatty.py:act --json"
+    )
+    assert json.loads(printed.out)[0]["metrics"]["radar_share"] == {"mean": 1, "low": 1, "high": 1}
+    (tmp_path / "agents/json.py").write_text("def loads(_):\n    return 1\n")
+    assert "rename" in run("compare mode-selection --policy agents/json.py:loads", 1).err
 
 
 def test_a_fault_in_a_users_policy_is_placed(run, tmp_path):

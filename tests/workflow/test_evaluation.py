@@ -101,11 +101,8 @@ def test_workers_and_a_cluster_give_identical_results(scheduler, monkeypatch):
         pd.testing.assert_frame_equal(there.episodes, here.episodes, check_exact=True)
 
 
-def test_a_cluster_gets_the_code_of_a_module_in_the_current_folder(
-    scheduler, tmp_path, monkeypatch
-):
+def test_a_cluster_gets_the_code_of_a_users_module(scheduler, tmp_path, monkeypatch):
     (tmp_path / "only_here.py").write_text("MODE = 1\ndef act(observation):\n    return MODE\n")
-    monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     results = evaluate("only_here:act", NETWORK, 2, scheduler=scheduler, **SMALL)
     assert results["radar_share"].mean == 1

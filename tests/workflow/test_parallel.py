@@ -39,11 +39,12 @@ def test_workers_stop_when_their_parent_is_killed():
     script = """
 import time
 from radar_envs.parallel import parallel_map
-parallel_map(lambda _: print(flush=True) or time.sleep(60), [1, 2], workers=2, slow_items=True)
+parallel_map(lambda _: print('busy') or time.sleep(60), [1, 2], workers=2, slow_items=True)
 """
-    parent = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE)
-    parent.stdout.readline()
+    parent = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE)
+    first_line = parent.stderr.readline()
     parent.kill()
+    assert first_line.startswith(b"busy")
     parent.communicate(timeout=30)  # the pipe closes only when the workers have gone too
 
 

@@ -3,6 +3,7 @@
 import pkgutil
 import shlex
 import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -98,14 +99,24 @@ def compare(
     """
     from radar_envs import evaluation
 
-    chosen = parse_task(task)
-    settings = parse_settings(chosen, assignments)
-    policies = {run: load_policy(run, chosen) for name in policy or [] for run in _runs_of(name)}
-    if baselines or not policy:
-        policies |= _fitting_baselines(chosen, settings)
-    results = evaluation.compare(
-        policies, chosen, episodes, seed, out=out, workers=workers, scheduler=scheduler, **settings
-    )
+    with redirect_stdout(sys.stderr):  # whatever a user's code prints is not a result
+        chosen = parse_task(task)
+        settings = parse_settings(chosen, assignments)
+        policies = {
+            run: load_policy(run, chosen) for name in policy or [] for run in _runs_of(name)
+        }
+        if baselines or not policy:
+            policies |= _fitting_baselines(chosen, settings)
+        results = evaluation.compare(
+            policies,
+            chosen,
+            episodes,
+            seed,
+            out=out,
+            workers=workers,
+            scheduler=scheduler,
+            **settings,
+        )
     print(results.to_json() if as_json else results.table())
     if out:
         _tell(f"Saved the tables, the episodes and the plot in {out}")

@@ -8,6 +8,7 @@ from pathlib import Path
 import typer
 
 _TRACEBACK_VARIABLE = "RADAR_ENVS_TRACEBACK"
+_INTERRUPTED = 130
 _OUR_PACKAGES = {"radar_envs", "radar_baselines"}
 
 
@@ -15,8 +16,14 @@ def run_app(app: typer.Typer, arguments: list[str] | None, name: str) -> None:
     """Users' modules in the current folder can be imported, as with `python -m`."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    # torch's idle threads would otherwise spin, on cores that the simulator's threads need.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(arguments, prog_name=name)
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            print(f"{name}: interrupted; a job with an output folder can resume", file=sys.stderr)
+        raise
     except Exception as error:
         if os.environ.get(_TRACEBACK_VARIABLE):
             raise
@@ -25,7 +32,7 @@ def run_app(app: typer.Typer, arguments: list[str] | None, name: str) -> None:
 
 
 def _one_line(error: Exception) -> str:
-    expected = isinstance(error, ValueError | OSError | ImportError)
+    expected = isinstance(error, ValueError | OSError | ImportError | MemoryError)
     place = _place_in_users_code(error)
     message = str(error) if expected and not place else f"{type(error).__name__}: {error}"
     context = [*getattr(error, "__notes__", []), *place]
@@ -36,9 +43,10 @@ def _one_line(error: Exception) -> str:
 
 def _place_in_users_code(error: BaseException) -> list[str]:
     """The innermost line that is neither ours nor a library's, if there is one."""
+    from radar_envs.parallel import is_installed
+
     for frame in reversed(traceback.extract_tb((error.__cause__ or error).__traceback__)):
         path = Path(frame.filename)
-        installed = any(path.is_relative_to(root) for root in (sys.prefix, sys.base_prefix))
-        if path.is_file() and not installed and not _OUR_PACKAGES & {*path.parts}:
+        if path.is_file() and not is_installed(path) and not _OUR_PACKAGES & {*path.parts}:
             return [f"{path.name}, line {frame.lineno}"]
     return []

@@ -36,6 +36,8 @@ with needs_extra("train"):
 _FORMAT = ("checkpoint", 1)
 _FIRST_STRETCH_S = 1.0
 _STRETCH_S = 15.0
+# A large checkpoint earns a longer stretch, so that saving it stays near 1% of the time.
+_CHECKPOINT_BYTES = 50e6
 # torch's generator belongs to the process, and a Dask worker may run several seeds in threads.
 _ONE_SEED_AT_A_TIME = threading.Lock()
 
@@ -83,8 +85,9 @@ def learn_for_a_stretch(plan: Plan, checkpoint: Checkpoint) -> Checkpoint:
         resuming = checkpoint.samples > 0
         model = _restore(checkpoint, device) if resuming else _create(plan, checkpoint.seed, device)
         model.set_logger(Logger(None, []))
-        stretch_s = _STRETCH_S if resuming else _FIRST_STRETCH_S
-        pacer = _Pacer(checkpoint.seed, plan.threads, time.perf_counter() + stretch_s)
+        size = max(1.0, len(checkpoint.worlds) / _CHECKPOINT_BYTES)
+        stretch_s = _STRETCH_S * size if resuming else _FIRST_STRETCH_S
+        pacer = _Pacer(checkpoint.seed, _torch_threads(model, plan), time.perf_counter() + stretch_s)
         with contextlib.suppress(_StretchEnded):
             model.learn(plan.recipe.steps - checkpoint.samples, pacer, reset_num_timesteps=False)
 
@@ -133,6 +136,13 @@ def _restore(checkpoint: Checkpoint, device: str) -> PPO:
     env.set_venv(worlds)
     env.returns = returns
     return PPO.load(io.BytesIO(checkpoint.model), env, device, force_reset=False)
+
+
+def _torch_threads(model: PPO, plan: Plan) -> int:
+    """Dense layers gain little from threads, and slow down severalfold if a core is shared."""
+    convolutions = (torch.nn.Conv1d, torch.nn.Conv2d, torch.nn.Conv3d)
+    heavy = any(isinstance(layer, convolutions) for layer in model.policy.modules())
+    return plan.threads if heavy or "threads" in plan.settings else 1
 
 
 class _StretchEnded(Exception):
