@@ -73,6 +73,11 @@ class Simulator(ABC):
         self._advance(worlds, self._checked_actions(actions))
         self._running &= ~(self.terminated | self.truncated)
 
+    def require_reset(self) -> None:
+        """Refuse to show worlds that have not been drawn yet."""
+        if not self.has_been_reset:
+            raise ResetNeeded("there is no episode yet: call reset() first")
+
     def _select(self, mask: Mask | None) -> NDArray[np.intp]:
         return self._everyone if mask is None else np.flatnonzero(mask)
 

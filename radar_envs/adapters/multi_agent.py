@@ -94,8 +94,7 @@ class RadarParallelEnv(ParallelEnv):
 
     def state(self) -> NDArray[np.float32]:
         """What the fusion centre knows."""
-        if not self.simulator.has_been_reset:
-            raise ResetNeeded("there is no state yet: call reset() first")
+        self.simulator.require_reset()
         return self.simulator.observe()[0]
 
     def render(self, mode: str | None = None) -> Any:
@@ -145,6 +144,14 @@ class RadarAECEnv(parallel_to_aec_wrapper):
     @max_cycles.setter
     def max_cycles(self, cycles: int | None) -> None:
         self.env.max_cycles = cycles
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        self.env.simulator.require_reset()
+        return super().agent_iter(max_iter)
+
+    def last(self, observe: bool = True) -> Any:
+        self.env.simulator.require_reset()
+        return super().last(observe)
 
     def step(self, action: Any) -> None:
         _require_agents(self.agents)

@@ -5,7 +5,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from radar_envs.simulator import Simulator
@@ -32,8 +31,7 @@ class Renderer:
         if self._mode is None:
             gymnasium.logger.warn("render() does nothing unless you pass a render_mode")
             return None
-        if not self._simulator.has_been_reset:
-            raise ResetNeeded("there is nothing to render yet: call reset() first")
+        self._simulator.require_reset()
         frame = self._simulator.draw(world)
         if self._mode == "rgb_array":
             return frame

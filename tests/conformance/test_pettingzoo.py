@@ -70,3 +70,10 @@ def test_missing_and_unknown_agents_are_named(team_case):
         env.step(dict.fromkeys(env.agents[1:], 1))
     with pytest.raises(ValueError, match=r"unknown agents \['radar_9'\]"):
         env.step(dict.fromkeys([*env.agents, "radar_9"], 1))
+
+
+def test_nothing_can_be_read_before_the_first_reset(team_case):
+    env = team_case.aec()
+    for read in (env.agent_iter, env.last, env.state):
+        with pytest.raises(ResetNeeded):
+            read()
