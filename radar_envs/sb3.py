@@ -61,7 +61,7 @@ class RadarVecEnv(VecEnv):
             team.agent_observation_space if team else simulator.observation_space,
             team.agent_action_space if team else simulator.action_space,
         )
-        self.metadata["render_fps"] = simulator.render_fps
+        self.metadata: dict[str, Any] = {**self.metadata, "render_fps": simulator.render_fps}
         self._next_seeds: list[np.random.SeedSequence] | None = None
         self._actions = np.empty(0)
         self._returns = np.zeros(self.num_envs)
