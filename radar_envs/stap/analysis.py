@@ -109,8 +109,7 @@ def survey_map(
     layout, terrain = scene.sites.layout[site : site + 1], load_terrain(scene.config)
     slant_m = np.arange(ranges_m[0], ranges_m[1] + step_m / 2, step_m)
     patches = clutter.Patches.empty(len(slant_m))
-    highest_m = float(terrain.height_m.max())
-    _map_stap_clutter(patches, scene.radar, layout, terrain, highest_m, float(slant_m[0]), step_m)
+    _map_stap_clutter(patches, scene.radar, layout, terrain, float(slant_m[0]), step_m)
     level_m = np.sqrt(np.maximum(slant_m**2 - scene.radar.height_m**2, 0))[:, None]
     bearing_rad = layout["boresight_rad"] + clutter.RAY_RAD
     return ClutterMap(
@@ -127,8 +126,7 @@ def _map_stap_clutter(
     radar: Radar,
     layout: NDArray[np.void],
     terrain: Terrain,
-    highest_m: float,
     first_range_m: float,
     step_m: float,
 ) -> None:
-    clutter.survey(patches, radar, layout[0], terrain, highest_m, first_range_m, step_m)
+    clutter.survey(patches, radar, layout[0], terrain, first_range_m, step_m)

@@ -14,13 +14,14 @@ from radar_envs.compiled.jit import compiled, inlined
 from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, line_gain, phasor, subarray_gain
 from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS
 from radar_envs.stap.geometry import BIN_M, EARTH_RADIUS_M, RANGE_AT_O_M
-from radar_envs.stap.terrain import CELL_M, HALF_CELLS, Terrain
+from radar_envs.stap.terrain import BLOCK_CELLS, CELL_M, HALF_CELLS, Terrain
 
 RAYS = 720  # a quarter of a degree apart, over the half-plane in front of the array
 RAY_RAD = (np.arange(RAYS) + 0.5) * np.pi / RAYS - np.pi / 2
 SEPARATIONS = 2 * ARRAY_COLUMNS
 LAND_GAMMA, SEA_GAMMA = 10 ** (-10 / 10), 10 ** (-35 / 10)  # σ⁰ = γ·sin(grazing angle)
 
+_STRIDE_CELLS = 2 * (BLOCK_CELLS - 1)  # the longest stretch that one ceiling covers
 _RAY_SINE, _RAY_COSINE = np.sin(RAY_RAD), np.cos(RAY_RAD)
 _DROP_PER_M2 = 1 / (2 * EARTH_RADIUS_M * 4 / 3)  # curvature, with standard refraction
 
@@ -63,11 +64,10 @@ def survey(
     radar: Radar,
     site: Record,
     terrain: Terrain,
-    highest_m: float,
     first_range_m: float,
     ring_step_m: float,
 ) -> None:
-    """Find each patch's echo. No ground within reach may be higher than `highest_m`."""
+    """Find each patch's echo, which is zero where nearer ground hides it."""
     ahead, tilt = phasor(site.boresight_rad), math.sin(site.tilt_rad)
     for ray in range(RAYS):
         heading = ahead * complex(_RAY_COSINE[ray], _RAY_SINE[ray])
@@ -75,11 +75,13 @@ def survey(
         for ring in range(len(patches.power)):
             range_m = first_range_m + ring * ring_step_m
             distance_m, slope, backscatter = _meet_ground(radar, site, terrain, heading, range_m)
-            if slope < 0:  # nearer than this, the line of sight clears even the highest ground
-                searched_m = max(searched_m, (highest_m - radar.height_m) / slope - CELL_M)
             while searched_m + 2 * CELL_M < distance_m:
-                searched_m += CELL_M
-                horizon = max(horizon, _sight_slope(radar, site, terrain, heading, searched_m))
+                steps = min(_STRIDE_CELLS, math.ceil((distance_m - searched_m) / CELL_M) - 2)
+                if _may_hide(radar, site, terrain, heading, slope, searched_m, steps * CELL_M):
+                    for step in range(1, steps + 1):
+                        at_m = searched_m + step * CELL_M
+                        horizon = max(horizon, _sight_slope(radar, site, terrain, heading, at_m))
+                searched_m += max(steps, 1) * CELL_M
             level = distance_m / range_m
             facing = level * _RAY_COSINE[ray]  # each element's power pattern, met twice
             spreading = (RANGE_AT_O_M / range_m) ** 3  # R⁻⁴, and a patch that widens with R
@@ -90,6 +92,25 @@ def survey(
         for ray in range(RAYS):
             across, up = phasor(patches.across_rad[ring, ray]), phasor(patches.up_rad[ring, ray])
             patches.power[ring, ray] *= subarray_gain(radar, across, up) * line_gain(up, ARRAY_ROWS)
+
+
+@inlined
+def _may_hide(
+    radar: Radar,
+    site: Record,
+    terrain: Terrain,
+    heading: complex,
+    slope: float,
+    from_m: float,
+    length_m: float,
+) -> bool:
+    """Whether a stretch of the line of sight dips below the highest ground around it."""
+    middle_m = from_m + length_m / 2
+    row = np.uint32(_cell(site.north_m + middle_m * heading.real) / BLOCK_CELLS)
+    column = np.uint32(_cell(site.east_m + middle_m * heading.imag) / BLOCK_CELLS)
+    return terrain.ceiling_m[row, column] > radar.height_m + slope * (
+        from_m + length_m * (slope < 0)
+    )
 
 
 @inlined

@@ -102,14 +102,14 @@ class Scratch(NamedTuple):
 
 @kernel
 def build_stap_sites(
-    sites: Sites, which: Indices, radar: Radar, terrain: Terrain, highest_m: float, scratch: Scratch
+    sites: Sites, which: Indices, radar: Radar, terrain: Terrain, scratch: Scratch
 ) -> None:
     """Complete the listed sites, whose offsets are set."""
     for index in which:
         site = sites.layout[index]
         _aim(site, radar.height_m)
         nearest_m = clutter.first_range_m(radar, site)
-        clutter.survey(scratch.patches, radar, site, terrain, highest_m, nearest_m, BIN_M)
+        clutter.survey(scratch.patches, radar, site, terrain, nearest_m, BIN_M)
         clutter.correlate(sites.correlations[index], scratch.patches, scratch.terms)
         for range_bin in range(radar.range_bins):
             correlation = sites.correlations[index, range_bin]

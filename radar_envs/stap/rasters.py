@@ -82,7 +82,7 @@ def _read(
     # The sea is flat at zero; land only touches zero along a contour.
     is_sea = ndimage.binary_opening(height_m == 0, np.ones((2, 2)))
     smooth_m = ndimage.gaussian_filter(height_m, max(_SMOOTHING_M, 0.6 * pixel_m) / CELL_M)
-    return Terrain(np.where(is_sea, np.float32(0), smooth_m), is_sea)
+    return Terrain.of(np.where(is_sea, np.float32(0), smooth_m), is_sea)
 
 
 def _resample(

@@ -30,7 +30,7 @@ class Scene:
         self.worlds: Any = np.zeros(n_worlds, kernels.WORLD)
         self.worlds["beam_gain"] = 1.0
         terrain = load_terrain(config)
-        self._highest_m = _check_platform(config, terrain)
+        _check_platform(config, terrain)
         self._roams = config.offset_m is None
         self.sites = Sites.empty(self.radar, n_worlds if self._roams else 1)
         self._terrain = terrain
@@ -92,9 +92,7 @@ class Scene:
 
     def _build(self, which: Indices) -> None:
         def work(share: Indices, thread: int) -> None:
-            kernels.build_stap_sites(
-                self.sites, share, self.radar, self._terrain, self._highest_m, self._scratch()
-            )
+            kernels.build_stap_sites(self.sites, share, self.radar, self._terrain, self._scratch())
 
         split_over_threads(work, which, self.config.threads)
 
@@ -117,8 +115,8 @@ def _scratch_of(thread: int, sizes: tuple[Any, ...]) -> Scratch:
     return Scratch.empty(Radar._make((*sizes, 0.0, False, 0.0)))
 
 
-def _check_platform(config: StapSettings, terrain: Terrain) -> float:
-    """Refuse a platform that cannot fly there, and return the highest ground within its reach."""
+def _check_platform(config: StapSettings, terrain: Terrain) -> None:
+    """Refuse a platform under the ground, or too high to see the constrained area."""
     north_m, east_m = config.offset_m or (0.0, 0.0)
     roam_m = config.max_offset_m if config.offset_m is None else 0.0
     for name, north, east, radius_m in (
@@ -139,8 +137,6 @@ def _check_platform(config: StapSettings, terrain: Terrain) -> float:
             f"platform_height_m={config.platform_height_m:g} is too high for site {config.site},"
             f" whose constrained area is only {range_m - roam_m:,.0f} m away"
         )
-    reach_m = max(range_m + math.hypot(north_m, east_m), RANGE_AT_O_M) + 2 * roam_m + depth_m
-    return _highest_within(terrain, 0.0, 0.0, reach_m + 2 * CELL_M)
 
 
 def _highest_within(terrain: Terrain, north_m: float, east_m: float, radius_m: float) -> float:

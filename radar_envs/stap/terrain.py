@@ -4,6 +4,7 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from radar_envs.stap.config import StapSettings
@@ -11,6 +12,8 @@ from radar_envs.stap.config import StapSettings
 CELL_M = 75.0
 HALF_CELLS = 360
 AXIS_M = CELL_M * np.arange(-HALF_CELLS, HALF_CELLS + 1)
+
+BLOCK_CELLS = 7  # divides the grid's 721
 
 _WAVES = 96
 
@@ -20,6 +23,15 @@ class Terrain(NamedTuple):
 
     height_m: NDArray[np.float32]
     is_sea: NDArray[np.bool_]
+    ceiling_m: NDArray[np.float32]  # the highest ground in each block of cells and those around it
+
+    @classmethod
+    def of(cls, height_m: NDArray[np.floating], is_sea: NDArray[np.bool_]) -> "Terrain":
+        heights = np.ascontiguousarray(height_m, np.float32)
+        padded = np.pad(heights, BLOCK_CELLS, "edge")
+        for _ in range(2):
+            padded = sliding_window_view(padded, 3 * BLOCK_CELLS, 0)[::BLOCK_CELLS].max(axis=2).T
+        return cls(heights, np.ascontiguousarray(is_sea), np.ascontiguousarray(padded))
 
 
 def load_terrain(config: StapSettings) -> Terrain:
@@ -40,7 +52,7 @@ def generate_terrain(seed: int) -> Terrain:
     rise = np.clip(inland_m / 1500, 0, 1)
     hills_m = 160 + 0.004 * inland_m + 42 * _relief(rng, 700, 9000)
     height_m = rise * rise * (3 - 2 * rise) * np.maximum(hills_m, 5)
-    return Terrain(height_m.astype(np.float32), inland_m <= 0)
+    return Terrain.of(height_m, inland_m <= 0)
 
 
 def _relief(rng: np.random.Generator, shortest_m: float, longest_m: float) -> NDArray[np.float32]:

@@ -30,7 +30,7 @@ TABLE_TWO = {  # r_min, and the middle elevation
 @pytest.fixture
 def use_terrain(monkeypatch):
     def use(height_m):
-        terrain = Terrain(np.float32(height_m + np.zeros((721, 721))), np.zeros((721, 721), bool))
+        terrain = Terrain.of(height_m + np.zeros((721, 721)), np.zeros((721, 721), bool))
         for module in ("scene", "analysis"):
             monkeypatch.setattr(f"radar_envs.stap.{module}.load_terrain", lambda config: terrain)
 

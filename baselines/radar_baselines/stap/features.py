@@ -62,7 +62,8 @@ class NamfFeatures(BaseFeaturesExtractor):
     def forward(self, observations: Tensor) -> Tensor:
         planes, brightness, progress = self._read(observations)
         places = self.centres.expand(len(planes), -1, -1, -1)
-        scores = self.scores(torch.cat([planes, places], dim=1)).flatten(2)
+        inputs = torch.cat([planes, places], dim=1).contiguous(memory_format=torch.channels_last)
+        scores = self.scores(inputs).flatten(2)
         scores = (scores + brightness.flatten(1)[:, None]) * self.log_sharpness.exp()
         weights, centres = scores.softmax(dim=2), self.centres.flatten(1)
         means = weights @ centres.T

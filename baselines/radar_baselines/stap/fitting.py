@@ -1,5 +1,6 @@
 """Fitting one network to simulated tensors."""
 
+import copy
 import math
 import threading
 import time
@@ -20,7 +21,7 @@ with needs_extra("train"):
     import torch
     from torch import Tensor
 
-_VALIDATION_TENSORS = 1024
+_VALIDATION_TENSORS = 4096
 # torch's generator belongs to the process, and a Dask worker may run several seeds in threads.
 _SEEDING = threading.Lock()
 
@@ -39,11 +40,11 @@ class Recipe:
 
 
 RECIPES = {
-    "cnn": Recipe("cnn", 90_000, 40 * 90_000, 250, 1e-3),
+    "cnn": Recipe("cnn", 90_000, 36 * 90_000, 250, 1e-3),
     "posterior-net": Recipe(
         "posterior-net",
-        640_000,
-        12 * 640_000,
+        512_000,
+        12 * 512_000,
         1000,
         3e-3,
         32,
@@ -76,7 +77,10 @@ def examples(
 
 
 class Fit:
-    """One seed's training, an epoch at a time. `state()` is all that resuming it needs."""
+    """One seed's training, an epoch at a time. `state()` is all that resuming it needs.
+
+    `best` is the network after the epoch that did best on held-out examples.
+    """
 
     def __init__(self, recipe: Recipe, config: StapSettings, seed: int, device: str) -> None:
         started_s = time.perf_counter()
@@ -86,7 +90,7 @@ class Fit:
             self.network = NETWORKS[recipe.kind](config).to(device)
         n = min(recipe.tensors, recipe.samples)
         self._data = examples(self.network, n, seed, Purpose.TRAINING, recipe.targets_per_site)
-        self._held_out = examples(self.network, _VALIDATION_TENSORS, seed, Purpose.TUNING)
+        self._held_out = examples(self.network, min(n, _VALIDATION_TENSORS), seed, Purpose.TUNING)
         self._rows = torch.zeros(min(recipe.batch_size, n), dtype=torch.long, device=device)
         self._rate = torch.zeros((), device=device)
         self._optimiser = torch.optim.Adam(
@@ -94,6 +98,7 @@ class Fit:
         )
         self._step = self._record_step() if self._rows.is_cuda else self._take_step
         self.samples = 0
+        self.best = copy.deepcopy(self.network).requires_grad_(False).eval()
         self.curve: list[tuple[int, float]] = []
         self.wall_s = time.perf_counter() - started_s
 
@@ -119,7 +124,10 @@ class Fit:
         inputs, actions = self._held_out
         with torch.no_grad():
             answers = torch.tensor(self.network.eval().answer(inputs), device=actions.device)
-        self.curve.append((self.samples, self.network.error_m(answers, actions).mean().item()))
+        error_m = self.network.error_m(answers, actions).mean().item()
+        if all(error_m < earlier_m for _, earlier_m in self.curve):
+            self.best.load_state_dict(self.network.state_dict())
+        self.curve.append((self.samples, error_m))
         self.wall_s += time.perf_counter() - started_s
 
     def _take_step(self) -> None:
@@ -150,7 +158,7 @@ class Fit:
             for name, parameter in self.network.named_parameters()
             for kind, moment in self._optimiser.state[parameter].items()
         }
-        return {**self.network.state_dict(), **moments}
+        return {**self.network.state_dict(), **self.best.state_dict(prefix="best."), **moments}
 
     def state(self) -> dict[str, Any]:
         """Plain arrays."""

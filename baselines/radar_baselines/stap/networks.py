@@ -59,7 +59,9 @@ class Cnn(Locator):
         if min(cells) < 10:
             raise ValueError("the cnn needs at least 10 azimuth_cells and 10 elevation_cells")
         rows, columns = (((size - 2) // 2 - 2) // 2 for size in cells)
-        self.blocks = nn.Sequential(*_block(bins, 32), *_block(32, 64), nn.Flatten())
+        self.blocks = nn.Sequential(
+            _ChannelsLast(), *_block(bins, 32), *_block(32, 64), nn.Flatten()
+        )
         self.head = nn.Sequential(nn.Linear(64 * rows * columns, 20), nn.ReLU(), nn.Linear(20, 3))
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -70,6 +72,13 @@ class Cnn(Locator):
 
     def answer(self, inputs: Tensor) -> Floats:
         return self(inputs).cpu().numpy()
+
+
+class _ChannelsLast(nn.Module):
+    """Convolutions, batch norm and pooling with few channels are much faster in this layout."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return inputs.contiguous(memory_format=torch.channels_last)
 
 
 def _block(inputs: int, outputs: int) -> list[nn.Module]:
@@ -93,13 +102,15 @@ class PosteriorNet(Locator):
         self._mean_and_slope = np.float32(
             np.stack([np.ones_like(elevations), elevations], 1) / len(elevations)
         )
-        self.stem = nn.Conv2d(5, width, (3, 5), padding="same")
+        self.stem = nn.Sequential(_ChannelsLast(), nn.Conv2d(5, width, (3, 5), padding="same"))
         self.blocks = nn.ModuleList(_Residual(width, dilation) for dilation in (1, 2, 4, 1))
         self.head = nn.Conv2d(width, 7, 1)
 
     def prepare(self, tensors: NDArray[np.float32]) -> NDArray[np.float32]:
         """A heatmap is all but linear in elevation, so its mean and slope there say it all."""
-        mean, slope = np.moveaxis(tensors @ self._mean_and_slope, -1, 0)
+        mean, slope = (tensors.reshape(-1, tensors.shape[3]) @ self._mean_and_slope).T.reshape(
+            2, *tensors.shape[:3]
+        )
         mean = np.maximum(mean, 1e-4)
         headroom = np.maximum(1 - mean / self.config.snapshots**0.5, 1e-4)
         return np.stack([np.log(mean), np.log(headroom), np.arcsinh(3000 * slope / mean)], axis=1)

@@ -13,4 +13,4 @@ def recipe(task_id: str) -> PpoRecipe:
         search = {**shared, "n_steps": 32, "batch_size": 1024, "gamma": 1.0, "gae_lambda": 0.9}
         return PpoRecipe(2_000_000, 256, search, policy_kwargs=network)
     # An answer does not change what comes next, so there is nothing to discount.
-    return PpoRecipe(1_000_000, 256, {**shared, "gamma": 0.0}, policy_kwargs=network)
+    return PpoRecipe(600_000, 256, {**shared, "gamma": 0.0}, policy_kwargs=network)

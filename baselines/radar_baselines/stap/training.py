@@ -22,7 +22,7 @@ from radar_envs.parallel import library_threads, local_cores, run_queue
 from radar_envs.progress import progress_bar
 from radar_envs.stap.config import StapSettings
 
-# Each stretch simulates its examples again, which costs a few percent of this.
+# Each stretch simulates its examples again, so it lasts at least four times as long as that.
 _STRETCH_S = 120.0
 
 
@@ -117,14 +117,13 @@ def _train_for_a_stretch(
         fit = Fit(
             plan.recipe, plan.config.model_copy(update={"threads": threads}), plan.seed, device
         )
-        deadline_s = time.perf_counter() + max(_STRETCH_S, 10 * fit.wall_s)
+        deadline_s = time.perf_counter() + max(_STRETCH_S, 4 * fit.wall_s)
         if state:
             fit.restore(state)
         fit.run_epoch()
         while not fit.finished and time.perf_counter() < deadline_s:
             fit.run_epoch()
-    fit.network.zero_grad()
-    return fit.state(), fit.network.cpu(), {"device": device_name(device), "threads": threads}
+    return fit.state(), fit.best.cpu(), {"device": device_name(device), "threads": threads}
 
 
 def _describe(plan: Plan) -> dict[str, Any]:
