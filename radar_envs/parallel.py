@@ -144,7 +144,7 @@ def _processes(workers: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     environment = dict.fromkeys(_THREAD_VARIABLES, str(max(1, local_cores() // workers)))
     executor = loky.ProcessPoolExecutor(
         workers,
-        env={**environment, "LOKY_MAX_CPU_COUNT": "1"},
+        env={**environment, "LOKY_MAX_CPU_COUNT": "1", "OMP_WAIT_POLICY": "PASSIVE"},
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )
