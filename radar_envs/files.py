@@ -55,7 +55,7 @@ def check_format(content: Any, kind: str, format_version: int, source: PathLike)
         raise ValueError(f"'{source}' is not a radar-envs {kind} file")
     if content.get("format_version") != format_version:
         raise ValueError(
-            f"'{source}' has format version {content.get('format_version')},"
+            f"'{source}' has format version {content.get('format_version')!r},"
             f" and this version of radar-envs reads {format_version}"
         )
 

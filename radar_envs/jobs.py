@@ -66,7 +66,7 @@ class Job:
 
     def map(
         self,
-        name: str,
+        name: str | Callable[[Item], str],
         function: Callable[[Item], Mapping[str, Any]],
         items: Iterable[Item],
         *,
@@ -75,10 +75,12 @@ class Job:
     ) -> list[Piece]:
         """Like `parallel_map`, but each result, a dict of arrays or numbers, is made only once.
 
-        `name` tells this map from the job's others. The items must follow from the job's settings.
+        A `name` tells this map from the job's others, and the items must then follow from the job's
+        settings. A function instead names each item's piece after whatever else it depends on.
         """
         entries = [
-            (self.pieces / f"{name}-{index:06d}.npz", item) for index, item in enumerate(items)
+            (self.pieces / f"{name(item) if callable(name) else f'{name}-{index:06d}'}.npz", item)
+            for index, item in enumerate(items)
         ]
         queue = deque(entry for entry in entries if not entry[0].exists())
         finished = run_queue(lambda entry: function(entry[1]), queue, **parallelism)

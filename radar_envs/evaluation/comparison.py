@@ -3,7 +3,7 @@
 import json
 import numbers
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,12 @@ from radar_envs.seeding import Purpose
 from radar_envs.tasks import Task, find_task
 
 MAX_EPISODES = 10_000_000
+
+
+class _Batch(NamedTuple):
+    name: str
+    policy: Policy
+    indices: range
 
 
 def evaluate(
@@ -67,35 +73,34 @@ def compare(
     _check_whole_number("seed", seed, 0, 2**64 - 1)
     settings = json.loads(task.configure(**config).model_dump_json(exclude={"threads"}))
     named = _named_policies(policies, task)
-    batches = [(name, indices) for indices in _batches(episodes) for name in named]
+    # Every policy's first batch comes first, so that one that cannot play fails at once.
+    batches = [_Batch(name, named[name], indices) for indices in _split(episodes) for name in named]
 
-    def run(batch: tuple[str, Policy, range]) -> Piece:
-        name, policy, indices = batch
+    def run(batch: _Batch) -> Piece:
         try:
-            return run_episodes(policy, task, indices, seed, purpose, config)
+            return run_episodes(batch.policy, task, batch.indices, seed, purpose, config)
         except Exception as error:
-            error.add_note(f"while playing the policy '{name}'")
+            error.add_note(f"while playing the policy '{batch.name}'")
             raise
 
-    work = [(name, named[name], indices) for name, indices in batches]
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
     options["description"] = f"Playing {episodes * len(named):,} episodes" if progress else None
     job = None
     if out is None:
-        pieces = parallel_map(run, work, **options)
+        pieces = parallel_map(run, batches, **options)
     else:
         identity = {"task": task.id, "episodes": int(episodes), "seed": int(seed)}
-        identity |= {"purpose": purpose.name, "settings": settings, "policies": list(named)}
-        identity["the task's code"] = fingerprint(task.changes and vars(task.changes))
-        identity |= {f"the digest of '{name}'": fingerprint(named[name]) for name in named}
-        job = Job(out, identity, outputs=REPORT_FILES)
-        pieces = job.map("episodes", run, work, **options)
+        job = Job(out, {**identity, "purpose": purpose.name, "settings": settings}, REPORT_FILES)
+        # A policy or a reward that was edited meanwhile gets new pieces, and so is played again.
+        changes = task.changes and vars(task.changes)
+        digests = {name: fingerprint((name, policy, changes)) for name, policy in named.items()}
+        pieces = job.map(lambda b: f"{digests[b.name]}-{b.indices.start}", run, batches, **options)
 
     tables = [
-        pd.DataFrame({"policy": name, "episode": np.asarray(indices), **piece})
-        for wanted in named
-        for (name, indices), piece in zip(batches, pieces, strict=True)
-        if name == wanted
+        pd.DataFrame({"policy": name, "episode": np.asarray(batch.indices), **piece})
+        for name in named
+        for batch, piece in zip(batches, pieces, strict=True)
+        if batch.name == name
     ]
     results = Results(task.id, settings, int(seed), purpose, pd.concat(tables, ignore_index=True))
     if job:
@@ -104,7 +109,7 @@ def compare(
     return results
 
 
-def _batches(episodes: int) -> list[range]:
+def _split(episodes: int) -> list[range]:
     """Enough batches to share out. They depend on nothing else, so rounding never differs."""
     size = min(256, max(10, -(-episodes // 16)))
     return [range(start, min(start + size, episodes)) for start in range(0, episodes, size)]

@@ -157,13 +157,15 @@ class Results:
         """Read a saved file, or the `results.json` of a report's folder."""
         path = Path(path) / "results.json" if Path(path).is_dir() else path
         saved = read_json(path, *_FORMAT)
-        tables = {
-            policy: pd.DataFrame(values, dtype=float)
-            for policy, values in saved["episodes"].items()
-        }
-        episodes = pd.concat(tables, names=["policy", "episode"]).reset_index()
-        purpose, version = Purpose[saved["purpose"].upper()], saved["package_version"]
-        return cls(saved["task"], saved["settings"], saved["seed"], purpose, episodes, version)
+        try:
+            tables = {
+                name: pd.DataFrame(rows, dtype=float) for name, rows in saved["episodes"].items()
+            }
+            episodes = pd.concat(tables, names=["policy", "episode"]).reset_index()
+            purpose, version = Purpose[saved["purpose"].upper()], saved["package_version"]
+            return cls(saved["task"], saved["settings"], saved["seed"], purpose, episodes, version)
+        except (KeyError, AttributeError, TypeError, ValueError) as error:
+            raise ValueError(f"'{path}' has a missing or damaged entry: {error}") from None
 
     def write_report(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write the results, the JSON summary, the CSV, the tables and the plots."""

@@ -7,7 +7,8 @@ import pytest
 import radar_envs
 from radar_baselines import load_policy
 from radar_envs import CustomObservation, Policy, evaluate
-from radar_envs.evaluation import compare, run_episodes
+from radar_envs.evaluation import as_policy, compare, run_episodes
+from radar_envs.evaluation.fingerprint import fingerprint
 from radar_envs.seeding import Purpose, spawn_seeds
 
 NETWORK = "radar/ModeSelection-v0"
@@ -108,28 +109,38 @@ def test_a_cluster_gets_the_code_of_a_users_module(scheduler, tmp_path, monkeypa
     assert results["radar_share"].mean == 1
 
 
-def test_an_interrupted_comparison_resumes_only_with_the_same_policy(tmp_path, monkeypatch):
+def test_an_interrupted_comparison_replays_only_what_is_left_or_changed(tmp_path, monkeypatch):
     played = []
 
     def interrupt_once(policy, task, indices, *rest):
         played.append(indices[0])
-        if len(played) == 2:
+        if len(played) == 3:
             raise KeyboardInterrupt
         return run_episodes(policy, task, indices, *rest)
 
-    def mode(chosen):
-        return lambda _: chosen
+    def policies(mode):
+        return {"kept": load_policy("random-80", NETWORK), "edited": lambda _: mode}
 
     monkeypatch.setattr("radar_envs.evaluation.comparison.run_episodes", interrupt_once)
-    keywords = {"episodes": 25, "workers": 1, **SMALL}
+    keywords = {"episodes": 15, "workers": 1, **SMALL}
     with pytest.raises(KeyboardInterrupt):
-        evaluate(mode(1), NETWORK, out=tmp_path, **keywords)
-    with pytest.raises(FileExistsError, match="digest of 'lambda'"):
-        evaluate(mode(0), NETWORK, out=tmp_path, **keywords)
-    resumed = evaluate(mode(1), NETWORK, out=tmp_path, **keywords)
-    assert played == [0, 10, 10, 20]
-    unbroken = evaluate(mode(1), NETWORK, **keywords)
+        compare(policies(0), NETWORK, out=tmp_path, **keywords)
+    with pytest.raises(FileExistsError, match="seed was 0 and is now 1"):
+        compare(policies(0), NETWORK, seed=1, out=tmp_path, **keywords)
+    resumed = compare(policies(1), NETWORK, out=tmp_path, **keywords)
+    assert played[3:] == [0, 10, 10]
+    unbroken = compare(policies(1), NETWORK, **keywords)
     pd.testing.assert_frame_equal(resumed.episodes, unbroken.episodes, check_exact=True)
+
+
+def test_editing_a_policys_file_changes_its_fingerprint(tmp_path, monkeypatch):
+    source = tmp_path / "edited_later.py"
+    source.write_text("def act(observation):\n    return 0\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    before = fingerprint(as_policy("edited_later:act", NETWORK))
+    assert fingerprint(as_policy("edited_later:act", NETWORK)) == before
+    source.write_text("def act(observation):\n    return 1\n")
+    assert fingerprint(as_policy("edited_later:act", NETWORK)) != before
 
 
 def test_baselines_keep_their_own_view_of_a_users_task():

@@ -59,6 +59,13 @@ def test_a_report_loads_again_exactly_and_is_never_overwritten(results, tmp_path
     assert not (tmp_path / "results.json").exists()
 
 
+def test_a_damaged_file_is_named(results, tmp_path):
+    results.save(path := tmp_path / "results.json")
+    path.write_text(path.read_text().replace('"seed"', '"sead"'))
+    with pytest.raises(ValueError, match=r"results\.json.*'seed'"):
+        Results.load(path)
+
+
 def test_a_name_stays_text_in_every_format(tmp_path):
     name = r"=1+$\bad$|<b>_x_"
     results = results_of(**{name: WORLDS})

@@ -87,7 +87,9 @@ def learn_for_a_stretch(plan: Plan, checkpoint: Checkpoint) -> Checkpoint:
         model.set_logger(Logger(None, []))
         size = max(1.0, len(checkpoint.worlds) / _CHECKPOINT_BYTES)
         stretch_s = _STRETCH_S * size if resuming else _FIRST_STRETCH_S
-        pacer = _Pacer(checkpoint.seed, _torch_threads(model, plan), time.perf_counter() + stretch_s)
+        pacer = _Pacer(
+            checkpoint.seed, _torch_threads(model, plan), time.perf_counter() + stretch_s
+        )
         with contextlib.suppress(_StretchEnded):
             model.learn(plan.recipe.steps - checkpoint.samples, pacer, reset_num_timesteps=False)
 
