@@ -125,6 +125,7 @@ def _rebuild(arrays: dict[str, NDArray[Any]], about: Mapping[str, Any], task: Ta
     )
     kind = PPO.policy_aliases.get(recipe.policy, recipe.policy)
     with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)  # the unused critic is part of the fingerprint
         network = kind(
             observations, actions, lambda _: 0.0, use_sde=about["use_sde"], **recipe.policy_kwargs
         )
