@@ -96,11 +96,14 @@ Capacities = dict[Shortage, int]
 def initial_capacities(config: NetworkSettings) -> Capacities:
     """Enough for almost every world. A scan needs room for its tracks and its plots together."""
     returns = config.mean_covered_targets + config.false_alarms_per_scan
+    esm_radius_km = config.esm_radius_km or config.coverage_radius_km
+    heard = min(config.target_density_per_km2 * math.pi * esm_radius_km**2, config.mean_targets)
+    in_flight = math.ceil(config.latency_median_s / config.step_s) + 2 * config.latency_sigma**0.5
     targets = poisson_bound(config.mean_targets, 1e-9) + 1
     return {
         Shortage.TARGETS: targets,
-        Shortage.TRACKS: 2 * poisson_bound(returns, 1e-5) + 2,
-        Shortage.REPORTS: 3 if config.latency_median_s else 1,
+        Shortage.TRACKS: poisson_bound(returns, 1e-5) + poisson_bound(max(returns, heard), 1e-5),
+        Shortage.REPORTS: 1 + min(math.ceil(in_flight), config.steps_per_epoch),
         Shortage.FUSED: 2 * targets,
     }
 
@@ -109,7 +112,7 @@ def world_shapes(config: NetworkSettings, capacities: Capacities) -> list[tuple[
     """The shape and dtype of one world's part of each array in `Worlds`."""
     nodes, tracks = config.node_slots, capacities[Shortage.TRACKS]
     reports, fused = capacities[Shortage.REPORTS], capacities[Shortage.FUSED]
-    samples = math.ceil(1.5 * config.mean_targets * min(config.n_epochs, _CLASS_MEMORY_EPOCHS)) + 32
+    samples = math.ceil(1.1 * config.mean_targets * min(config.n_epochs, _CLASS_MEMORY_EPOCHS)) + 32
     state = nodes * N_NODE_STATE_ENTRIES + state_track_slots(config) * N_TRACK_ENTRIES + 1
     return [
         ((), STATUS),
@@ -140,10 +143,12 @@ def allocate_worlds(config: NetworkSettings, capacities: Capacities, n_worlds: i
 
 
 def enlarged(worlds: Worlds, config: NetworkSettings, capacities: Capacities) -> Worlds:
-    larger = allocate_worlds(config, capacities, len(worlds.status))
-    for new, old in zip(larger, worlds, strict=True):
-        new[tuple(map(slice, old.shape))] = old
-    return larger
+    arrays, larger = [], allocate_worlds(config, capacities, len(worlds.status))
+    for old, new in zip(worlds, larger, strict=True):
+        if new.shape != old.shape:
+            new[tuple(map(slice, old.shape))] = old
+        arrays.append(old if new.shape == old.shape else new)
+    return Worlds(*arrays)
 
 
 def allocate_scratch(config: NetworkSettings, worlds: Worlds) -> Scratch:

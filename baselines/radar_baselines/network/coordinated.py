@@ -53,12 +53,12 @@ class Coordinated(Policy):
     """
 
     price_m: float | None = None
-    track_weight: float = 2.0
-    search_weight: float = 1.0
-    confirm_weight: float = 1.0
-    lookahead_s: float = 1.0
-    stale_s: float = 3.0
-    cold_worth: float = 0.3
+    track_weight: float = 4.35
+    search_weight: float = 2.42
+    confirm_weight: float = 3.24
+    lookahead_s: float = 0.32
+    stale_s: float = 2.7
+    cold_worth: float = 0.47
 
     central = True
 

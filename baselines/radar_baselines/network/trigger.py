@@ -16,9 +16,9 @@ class CovarianceTrigger(Policy):
     The uncertainty is a blend of the mean and the worst track's, `worst_weight` of it the worst's.
     """
 
-    uncertainty_m: float = 22.0
-    worst_weight: float = 0.2
-    undetected_targets: float = 0.5
+    uncertainty_m: float = 27.0
+    worst_weight: float = 0.31
+    undetected_targets: float = 0.25
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.bool_]:
         mean_m = unsquash(observations[..., Observation.MEAN_UNCERTAINTY], DISTANCE_SCALE_M)

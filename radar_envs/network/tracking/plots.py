@@ -4,22 +4,25 @@ import math
 
 from radar_envs.compiled.jit import compiled, inlined
 from radar_envs.network.maths.algebra import (
+    Vector,
+    add,
     outer,
     plus,
     plus_diagonal,
     scale,
     store,
     trace,
+    vector,
     wrap_angle,
 )
 from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.maths.series import sine_and_cosine
+from radar_envs.network.sensors.radar import DETECTION
 from radar_envs.network.tracking.gaussians import put_symmetric
 
 PLOT = record(
-    range_m="f8",
-    azimuth_rad="f8",
-    elevation_rad="f8",
+    first=DETECTION,
+    offsets=("f8", 3),  # of its detections from the first, summed
     detections="f8",
     position_m=("f8", 3),  # from the node
     covariance_m2=("f8", 6),
@@ -34,53 +37,58 @@ _GATE = 25.0  # χ² with 3 degrees of freedom: splits about one pair in 65,000
 
 @compiled
 def form_plots(plots: Records, detections: Records, model: Record) -> int:
-    """Cluster detections that are in order of range. `plots` has room for one each."""
+    """Cluster detections that are in order of range. `plots` has room for one each.
+
+    A detection joins the plot whose first detection is nearest, if that is within the gate.
+    """
     reach_m = math.sqrt(2 * _GATE) * model.range_sigma_m
-    per_m2, per_rad2 = model.range_sigma_m**-2, model.angle_sigma_rad**-2
+    per_m2, per_rad2 = 0.5 * model.range_sigma_m**-2, 0.5 * model.angle_sigma_rad**-2
     count = first_open = 0
     for detection in detections:
-        while first_open < count and plots[first_open].range_m < detection.range_m - reach_m:
+        spare = plots[count]
+        spare.first, spare.detections = detection, 0.0
+        store(spare.offsets, (0.0, 0.0, 0.0))
+        while plots[first_open].first.range_m < detection.range_m - reach_m:
             first_open += 1
         nearest, least = count, _GATE
         for index in range(first_open, count):
-            distance = _distance(plots[index], detection, per_m2, per_rad2)
+            range_m, azimuth_rad, elevation_rad = _offset(detection, plots[index].first)
+            distance = range_m**2 * per_m2 + (azimuth_rad**2 + elevation_rad**2) * per_rad2
             nearest, least = index if distance < least else nearest, min(distance, least)
-        spare = plots[count]
-        spare.range_m = spare.azimuth_rad = spare.elevation_rad = spare.detections = 0.0
         count += nearest == count
         plot = plots[nearest]
         plot.detections += 1
-        share = 1 / plot.detections
-        plot.range_m += share * (detection.range_m - plot.range_m)
-        plot.azimuth_rad += share * wrap_angle(detection.azimuth_rad - plot.azimuth_rad)
-        plot.elevation_rad += share * (detection.elevation_rad - plot.elevation_rad)
+        store(plot.offsets, add(vector(plot.offsets), _offset(detection, plot.first)))
     for plot in plots[:count]:
         _convert(plot, model)
     return count
 
 
 @inlined
-def _distance(plot: Record, detection: Record, per_m2: float, per_rad2: float) -> float:
-    angles = wrap_angle(detection.azimuth_rad - plot.azimuth_rad) ** 2
-    angles += (detection.elevation_rad - plot.elevation_rad) ** 2
-    ranges = (detection.range_m - plot.range_m) ** 2
-    squared = ranges * per_m2 + angles * per_rad2
-    return float(squared * plot.detections / (plot.detections + 1))
+def _offset(detection: Record, origin: Record) -> Vector:
+    return (
+        detection.range_m - origin.range_m,
+        wrap_angle(detection.azimuth_rad - origin.azimuth_rad),
+        detection.elevation_rad - origin.elevation_rad,
+    )
 
 
 @inlined
 def _convert(plot: Record, model: Record) -> None:
     """The unbiased Cartesian position of a centroid, and its covariance."""
+    first = plot.first.range_m, plot.first.azimuth_rad, plot.first.elevation_rad
+    centroid = add(first, scale(vector(plot.offsets), 1 / plot.detections))
+    range_m, azimuth_rad, elevation_rad = centroid
     averaging = 1 / math.sqrt(plot.detections)
     range_sigma_m, angle_sigma = model.range_sigma_m * averaging, model.angle_sigma_rad * averaging
-    east, north = sine_and_cosine(wrap_angle(plot.azimuth_rad))
-    up, ground = sine_and_cosine(plot.elevation_rad)
+    east, north = sine_and_cosine(wrap_angle(azimuth_rad))
+    up, ground = sine_and_cosine(elevation_rad)
     sight = east * ground, north * ground, up
     unbias = 1 + angle_sigma**2 / 2  # each noisy angle shortens the mean by this much
-    x_m, y_m, z_m = scale(sight, plot.range_m * unbias)
+    x_m, y_m, z_m = scale(sight, range_m * unbias)
     store(plot.position_m, (x_m * unbias, y_m * unbias, z_m))
 
-    across_m = plot.range_m * angle_sigma
+    across_m = range_m * angle_sigma
     radial = scale(sight, range_sigma_m)
     sideways = scale((north, -east, 0.0), across_m * ground)
     upward = scale((-east * up, -north * up, ground), across_m)
