@@ -33,7 +33,7 @@ class NetworkSimulator(TeamSimulator):
         _check_limits(config, world_bytes)
         super().__init__(config, n_worlds, world_bytes)
         self._traffic = describe_traffic(config, load_recording(config))
-        self._model = describe_model(config, self._traffic)
+        self.model = describe_model(config, self._traffic)
         self._initial_library = initial_library(config)
         self.worlds = memory.allocate_worlds(config, self._capacities, n_worlds)
         self._scratch: dict[int, memory.Scratch] = {}
@@ -73,7 +73,7 @@ class NetworkSimulator(TeamSimulator):
                 self._scratch[thread] = memory.allocate_scratch(self.config, self.worlds)
             scratch = self._scratch[thread]
             return run_radar_networks(
-                self.worlds, share, modes, self._traffic, self._model, scratch
+                self.worlds, share, modes, self._traffic, self.model, scratch
             )
 
         while any(split_over_threads(run_share, worlds, self.config.threads)):

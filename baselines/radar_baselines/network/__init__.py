@@ -5,17 +5,9 @@ _POLICIES = {
     "random-80": "radar_baselines.network.blind:RandomRadar",
     "ucb": "radar_baselines.network.paper:Ucb",
     "age-weighted": "radar_baselines.network.paper:AgeWeighted",
+    "periodic": "radar_baselines.network.blind:Periodic",
+    "covariance-trigger": "radar_baselines.network.trigger:CovarianceTrigger",
+    "coordinated": "radar_baselines.network.coordinated:Coordinated",
 }
 
-BASELINES = {
-    "radar/ModeSelection-v0": {
-        **_POLICIES,
-        "periodic": "radar_baselines.network.blind:periodic_for_entropy",
-    },
-    "radar/QuietTracking-v0": {
-        **_POLICIES,
-        "periodic": "radar_baselines.network.blind:Periodic",
-        "covariance-trigger": "radar_baselines.network.trigger:CovarianceTrigger",
-        "coordinated": "radar_baselines.network.coordinated:Coordinated",
-    },
-}
+BASELINES = {"radar/ModeSelection-v0": _POLICIES, "radar/QuietTracking-v0": _POLICIES}

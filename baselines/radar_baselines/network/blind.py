@@ -52,9 +52,9 @@ class Periodic(Policy):
     All radiate for the first `opening` steps of an epoch, to find its new targets.
     """
 
-    period: int = 2
-    burst: int = 1
-    opening: int = 2
+    period: int = 5
+    burst: int = 2
+    opening: int = 3
 
     def reset(self, config: NetworkSettings, rngs: Sequence[np.random.Generator]) -> None:
         self._steps_per_epoch, self._step = config.steps_per_epoch, 0
@@ -63,8 +63,3 @@ class Periodic(Policy):
         step, self._step = self._step, (self._step + 1) % self._steps_per_epoch
         turn = (step + np.arange(observations.shape[1])) % self.period < self.burst
         return np.broadcast_to(turn | (step < self.opening), observations.shape[:2])
-
-
-def periodic_for_entropy() -> Periodic:
-    """The schedule that earns the most of ModeSelection's reward."""
-    return Periodic(period=1, burst=1, opening=0)
