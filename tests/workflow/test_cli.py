@@ -1,6 +1,8 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -63,6 +65,13 @@ def test_render_writes_a_gif_once(run, tmp_path):
     with Image.open(tmp_path / "stap-localization.gif") as animation:
         assert animation.n_frames == 2
     assert "already exists" in run("render stap-localization", 1).err
+
+
+def test_the_example_agents_choose_both_modes(run):
+    shutil.copy(Path(__file__).parents[2] / "examples" / "my_agent.py", ".")
+    policies = "--policy my_agent:fill_gaps --policy my_agent:FillGapsInTurn"
+    entries = json.loads(run(f"compare quiet-tracking {policies} --set n_epochs=1 --json").out)
+    assert [0 < entry["metrics"]["radar_share"]["mean"] < 1 for entry in entries] == [True, True]
 
 
 def test_what_a_policy_prints_stays_out_of_the_json(run, tmp_path):
