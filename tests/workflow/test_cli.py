@@ -69,9 +69,10 @@ def test_render_writes_a_gif_once(run, tmp_path):
 
 def test_the_example_agents_choose_both_modes(run):
     shutil.copy(Path(__file__).parents[2] / "examples" / "my_agent.py", ".")
-    policies = "--policy my_agent:fill_gaps --policy my_agent:FillGapsInTurn"
+    policies = "--policy my_agent:fill_gaps --policy turns=my_agent:FillGapsInTurn"
     entries = json.loads(run(f"compare quiet-tracking {policies} --set n_epochs=1 --json").out)
     assert [0 < entry["metrics"]["radar_share"]["mean"] < 1 for entry in entries] == [True, True]
+    assert [entry["policy"] for entry in entries] == ["my_agent:fill_gaps", "turns"]
 
 
 def test_what_a_policy_prints_stays_out_of_the_json(run, tmp_path):
@@ -105,6 +106,8 @@ def test_a_fault_in_a_users_policy_is_placed(run, tmp_path):
         ("compare mode-selection --set traffic=missing.csv", "missing.csv"),
         ("compare mode-selection --policy peak", "baselines (radar-only"),
         ("compare mode-selection --policy nowhere:act", "cannot import"),
+        ("compare mode-selection --policy a=ucb --policy a=radar-only", "label 'a'"),
+        ("compare mode-selection --policy ucb=radar-only --baselines", "label 'ucb'"),
         ("train mode-selection --policy cnn", "only 'ppo'"),
         ("train mode-selection --device abacus", "abacus"),
         ("train mode-selection --ppo n_step=3", "n_step"),

@@ -77,7 +77,7 @@ def compare(
     task: TaskName,
     policy: Annotated[
         list[str] | None,
-        Option(metavar="P", help=f"{POLICY_HELP} Repeat for more. By default, every baseline."),
+        Option(metavar="P", help=f"{POLICY_HELP} LABEL=P renames it. Repeat for more."),
     ] = None,
     assignments: Assignments = None,
     episodes: Annotated[int, Option(min=1, help="Episodes for each policy.")] = 30,
@@ -95,18 +95,19 @@ def compare(
 ) -> None:
     """Score policies on the same worlds, with 95% intervals.
 
-    The paired differences are taken from the first policy.
+    Without --policy, every baseline plays. The paired differences are from the first policy.
     """
     from radar_envs import evaluation
 
     with redirect_stdout(sys.stderr):  # whatever a user's code prints is not a result
         chosen = parse_task(task)
         settings = parse_settings(chosen, assignments)
-        policies = {
-            run: load_policy(run, chosen) for name in policy or [] for run in _runs_of(name)
-        }
+        policies = _labelled_policies(policy or [], chosen)
         if baselines or not policy:
-            policies |= _fitting_baselines(chosen, settings)
+            for name, baseline in _fitting_baselines(chosen, settings).items():
+                if name in policies and name not in (policy or []):
+                    raise ValueError(f"the label '{name}' is a baseline's name; choose another")
+                policies[name] = baseline
         results = evaluation.compare(
             policies,
             chosen,
@@ -252,10 +253,19 @@ def reproduce(
     print(f"Saved the figures and their data in {out}")
 
 
-def _runs_of(name: str) -> list[str]:
-    """A training folder with several seeds stands for each of them."""
-    seeds = sorted(str(weights.parent) for weights in Path(name).glob("seed-*/*.safetensors"))
-    return seeds if len(seeds) > 1 else [name]
+def _labelled_policies(texts: list[str], task: "Task") -> dict[str, "Policy"]:
+    """Each text is `P` or `LABEL=P`. A training folder with several seeds stands for them all."""
+    sources: dict[str, str] = {}
+    for text in texts:
+        label, _, source = text.partition("=")
+        if not (label and source) or Path(text).exists() or Path(f"{text}.zip").exists():
+            label = source = text
+        seeds = sorted(path.parent for path in Path(source).glob("seed-*/weights.safetensors"))
+        runs = {f"{label.rstrip('/')}/{seed.name}": str(seed) for seed in seeds}
+        for name, run in (runs if len(runs) > 1 else {label: source}).items():
+            if sources.setdefault(name, run) != run:
+                raise ValueError(f"two policies have the label '{name}'")
+    return {name: load_policy(source, task) for name, source in sources.items()}
 
 
 def _fitting_baselines(task: "Task", settings: dict[str, Any]) -> dict[str, "Policy"]:
