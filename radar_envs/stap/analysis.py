@@ -109,7 +109,8 @@ def survey_map(
     layout, terrain = scene.sites.layout[site : site + 1], load_terrain(scene.config)
     slant_m = np.arange(ranges_m[0], ranges_m[1] + step_m / 2, step_m)
     patches = clutter.Patches.empty(len(slant_m))
-    _map_stap_clutter(patches, scene.radar, layout, terrain, float(slant_m[0]), step_m)
+    rings = float(slant_m[0]), step_m
+    _map_stap_clutter(patches, scene.radar, layout, terrain, *rings, clutter.empty_terms())
     level_m = np.sqrt(np.maximum(slant_m**2 - scene.radar.height_m**2, 0))[:, None]
     bearing_rad = layout["boresight_rad"] + clutter.RAY_RAD
     return ClutterMap(
@@ -128,5 +129,6 @@ def _map_stap_clutter(
     terrain: Terrain,
     first_range_m: float,
     step_m: float,
+    terms: NDArray[np.float64],
 ) -> None:
-    clutter.survey(patches, radar, layout[0], terrain, first_range_m, step_m)
+    clutter.survey(patches, radar, layout[0], terrain, first_range_m, step_m, terms)

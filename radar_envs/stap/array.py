@@ -98,12 +98,6 @@ def line_gain(step: complex, elements: int) -> float:
     return (field.real**2 + field.imag**2) / elements**2
 
 
-@inlined
-def subarray_gain(radar: Radar, across: complex, up: complex) -> float:
-    columns, rows = ARRAY_COLUMNS // radar.columns, ARRAY_ROWS // radar.rows
-    return line_gain(across, columns) * line_gain(up, rows)
-
-
 @compiled
 def fill_steering(
     out: NDArray[np.complex128],
@@ -115,8 +109,9 @@ def fill_steering(
     """The channels' response a(θ, φ) to a plane wave."""
     across_rad, up_rad = phase_steps(site, azimuth_rad, elevation_rad)
     across, up = phasor(across_rad), phasor(up_rad)
-    next_column = raised(across, ARRAY_COLUMNS // radar.columns)
-    row_start = complex(math.sqrt(subarray_gain(radar, across, up)))
+    columns, rows = ARRAY_COLUMNS // radar.columns, ARRAY_ROWS // radar.rows  # of one subarray
+    next_column = raised(across, columns)
+    row_start = complex(math.sqrt(line_gain(across, columns) * line_gain(up, rows)))
     for row in range(radar.rows):
         response = row_start
         for column in range(radar.columns):

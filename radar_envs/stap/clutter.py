@@ -11,10 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled, inlined
-from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, line_gain, phasor, subarray_gain
+from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, phasor
 from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS
 from radar_envs.stap.geometry import BIN_M, EARTH_RADIUS_M, RANGE_AT_O_M
+from radar_envs.stap.matrices import aligned_zeros
 from radar_envs.stap.terrain import BLOCK_CELLS, CELL_M, HALF_CELLS, Terrain
+
+Floats = NDArray[np.float64]
 
 RAYS = 720  # a quarter of a degree apart, over the half-plane in front of the array
 RAY_RAD = (np.arange(RAYS) + 0.5) * np.pi / RAYS - np.pi / 2
@@ -29,13 +32,20 @@ _DROP_PER_M2 = 1 / (2 * EARTH_RADIUS_M * 4 / 3)  # curvature, with standard refr
 class Patches(NamedTuple):
     """The ground that each ray meets, of shape (rings, RAYS)."""
 
-    power: NDArray[np.float64]  # with every pattern but the transmit beam's horizontal one
-    across_rad: NDArray[np.float64]  # phase steps at the array
-    up_rad: NDArray[np.float64]
+    power: Floats  # with every pattern but the transmit beam's horizontal one
+    across_rad: Floats  # phase steps at the array
+    up_rad: Floats
+    distance_m: Floats  # along the ground
+    slope: Floats  # of the line of sight
 
     @classmethod
     def empty(cls, rings: int) -> "Patches":
-        return cls(*np.zeros((3, rings, RAYS)))
+        return cls(*np.zeros((len(cls._fields), rings, RAYS)))
+
+
+def empty_terms() -> Floats:
+    """Scratch for `survey` and `correlate`."""
+    return aligned_zeros(4, 2 * RAYS).view(np.float64)
 
 
 @inlined
@@ -66,32 +76,71 @@ def survey(
     terrain: Terrain,
     first_range_m: float,
     ring_step_m: float,
+    terms: Floats,
 ) -> None:
     """Find each patch's echo, which is zero where nearer ground hides it."""
     ahead, tilt = phasor(site.boresight_rad), math.sin(site.tilt_rad)
-    for ray in range(RAYS):
-        heading = ahead * complex(_RAY_COSINE[ray], _RAY_SINE[ray])
-        horizon, searched_m = -np.inf, 0.0
-        for ring in range(len(patches.power)):
-            range_m = first_range_m + ring * ring_step_m
-            distance_m, slope, backscatter = _meet_ground(radar, site, terrain, heading, range_m)
-            while searched_m + 2 * CELL_M < distance_m:
-                steps = min(_STRIDE_CELLS, math.ceil((distance_m - searched_m) / CELL_M) - 2)
-                if _may_hide(radar, site, terrain, heading, slope, searched_m, steps * CELL_M):
-                    for step in range(1, steps + 1):
-                        at_m = searched_m + step * CELL_M
-                        horizon = max(horizon, _sight_slope(radar, site, terrain, heading, at_m))
-                searched_m += max(steps, 1) * CELL_M
+    # Each step is its own loop over the patches, so that the processor can overlap them.
+    for ring in range(len(patches.power)):
+        range_m = first_range_m + ring * ring_step_m
+        for ray in range(RAYS):
+            slope = _sight_slope(radar, site, terrain, _heading(ahead, ray), range_m)
+            patches.distance_m[ring, ray] = range_m * math.sqrt(max(1 - slope**2, 1e-6))
+        spreading = (RANGE_AT_O_M / range_m) ** 3  # R⁻⁴, and a patch that widens with R
+        for ray in range(RAYS):
+            distance_m = patches.distance_m[ring, ray]
+            slope, backscatter = _meet_ground(
+                radar, site, terrain, _heading(ahead, ray), distance_m
+            )
             level = distance_m / range_m
             facing = level * _RAY_COSINE[ray]  # each element's power pattern, met twice
-            spreading = (RANGE_AT_O_M / range_m) ** 3  # R⁻⁴, and a patch that widens with R
-            patches.power[ring, ray] = (slope >= horizon) * backscatter * facing**2 * spreading
+            patches.slope[ring, ray] = slope
+            patches.power[ring, ray] = backscatter * facing**2 * spreading
             patches.across_rad[ring, ray] = PHASE_PER_SINE * level * _RAY_SINE[ray]
             patches.up_rad[ring, ray] = PHASE_PER_SINE * (slope * level - tilt)
-    for ring in range(len(patches.power)):
+        power, up_rad = patches.power[ring], patches.up_rad[ring]
+        _apply_line_gain(power, patches.across_rad[ring], ARRAY_COLUMNS // radar.columns, terms)
+        _apply_line_gain(power, up_rad, ARRAY_ROWS // radar.rows, terms)
+        _apply_line_gain(power, up_rad, ARRAY_ROWS, terms)  # on transmit
+    for ray in range(RAYS):
+        _cast_shadows(patches, radar, site, terrain, _heading(ahead, ray), ray)
+
+
+@inlined
+def _heading(ahead: complex, ray: int) -> complex:
+    """A ray's direction, as north + j·east."""
+    return ahead * complex(_RAY_COSINE[ray], _RAY_SINE[ray])
+
+
+@compiled
+def _apply_line_gain(power: Floats, phase_rad: Floats, elements: int, terms: Floats) -> None:
+    """`array.line_gain` for a whole ring: sin(nx) / (n·sin x), by Chebyshev's recurrence."""
+    cosine, field, previous = terms[0], terms[1], terms[2]
+    for ray in range(RAYS):
+        cosine[ray], field[ray], previous[ray] = phasor(phase_rad[ray] / 2).real, 1.0, 0.0
+    for _ in range(elements - 1):
         for ray in range(RAYS):
-            across, up = phasor(patches.across_rad[ring, ray]), phasor(patches.up_rad[ring, ray])
-            patches.power[ring, ray] *= subarray_gain(radar, across, up) * line_gain(up, ARRAY_ROWS)
+            field[ray], previous[ray] = 2 * cosine[ray] * field[ray] - previous[ray], field[ray]
+    for ray in range(RAYS):
+        power[ray] *= (field[ray] / elements) ** 2
+
+
+@inlined
+def _cast_shadows(
+    patches: Patches, radar: Radar, site: Record, terrain: Terrain, heading: complex, ray: int
+) -> None:
+    """Walk out along a ray, keeping the steepest sight of the ground so far."""
+    horizon, searched_m = -np.inf, 0.0
+    for ring in range(len(patches.power)):
+        distance_m, slope = patches.distance_m[ring, ray], patches.slope[ring, ray]
+        while searched_m + 2 * CELL_M < distance_m:
+            steps = min(_STRIDE_CELLS, max(math.ceil((distance_m - searched_m) / CELL_M) - 2, 1))
+            if _may_hide(radar, site, terrain, heading, slope, searched_m, steps * CELL_M):
+                for step in range(1, steps + 1):
+                    at_m = searched_m + step * CELL_M
+                    horizon = max(horizon, _sight_slope(radar, site, terrain, heading, at_m))
+            searched_m += steps * CELL_M
+        patches.power[ring, ray] *= slope >= horizon
 
 
 @inlined
@@ -125,11 +174,9 @@ def _sight_slope(
 
 @inlined
 def _meet_ground(
-    radar: Radar, site: Record, terrain: Terrain, heading: complex, range_m: float
-) -> tuple[float, float, float]:
-    """The ground at a slant range: its distance, sight slope, and σ⁰ times its relative area."""
-    below_m = _sight_slope(radar, site, terrain, heading, range_m) * range_m
-    distance_m = math.sqrt(max(range_m**2 - below_m**2, 1.0))
+    radar: Radar, site: Record, terrain: Terrain, heading: complex, distance_m: float
+) -> tuple[float, float]:
+    """A patch's sight slope, and its σ⁰ times its relative area."""
     north_m = site.north_m + distance_m * heading.real
     east_m = site.east_m + distance_m * heading.imag
     height_m, north_slope, east_slope = ground(terrain, north_m, east_m)
@@ -138,12 +185,12 @@ def _meet_ground(
     # sin(grazing) times area is the patch's size across the line of sight: tan(grazing) per bin.
     tangent = max(rise - slope, 0.0) / max(1 + rise * slope, 0.1)
     is_sea = terrain.is_sea[int(_cell(north_m) + 0.5), int(_cell(east_m) + 0.5)]
-    return distance_m, slope, (SEA_GAMMA if is_sea else LAND_GAMMA) * tangent
+    return slope, (SEA_GAMMA if is_sea else LAND_GAMMA) * tangent
 
 
 @compiled
-def correlate(out: NDArray[np.complex128], patches: Patches, terms: NDArray[np.float64]) -> None:
-    """out[ring, rows - 1 + m, n] = Σ power · exp(j(m·up + n·across)), with `terms` as scratch."""
+def correlate(out: NDArray[np.complex128], patches: Patches, terms: Floats) -> None:
+    """out[ring, rows - 1 + m, n] = Σ power · exp(j(m·up + n·across))."""
     real, imag, step_real, step_imag = terms[0], terms[1], terms[2], terms[3]
     for ring in range(out.shape[0]):
         power, across_rad, up_rad = (

@@ -96,7 +96,7 @@ class Scratch(NamedTuple):
             np.zeros((channels, channels), complex),
             aligned_zeros(2, padded(channels, 4), padded(channels)),
             clutter.Patches.empty(radar.range_bins),
-            aligned_zeros(4, 2 * clutter.RAYS).view(np.float64),
+            clutter.empty_terms(),
         )
 
 
@@ -109,7 +109,7 @@ def build_stap_sites(
         site = sites.layout[index]
         _aim(site, radar.height_m)
         nearest_m = clutter.first_range_m(radar, site)
-        clutter.survey(scratch.patches, radar, site, terrain, nearest_m, BIN_M)
+        clutter.survey(scratch.patches, radar, site, terrain, nearest_m, BIN_M, scratch.terms)
         clutter.correlate(sites.correlations[index], scratch.patches, scratch.terms)
         for range_bin in range(radar.range_bins):
             correlation = sites.correlations[index, range_bin]

@@ -10,6 +10,9 @@ _BLIND = {"blind": "radar_baselines.stap.classical:Blind"}
 _ESTIMATORS = {
     "peak": "radar_baselines.stap.classical:Peak",
     "interpolated-peak": "radar_baselines.stap.classical:InterpolatedPeak",
+    "cnn": "radar_baselines.stap.learned:Learned",
+    "cnn-fsl": "radar_baselines.stap.learned:FewShotCnn",
+    "posterior-net": "radar_baselines.stap.learned:posterior_net",
 }
 _SEARCHERS = {
     "raster": "radar_baselines.stap.search:raster",

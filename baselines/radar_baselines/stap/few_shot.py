@@ -18,7 +18,7 @@ with needs_extra("train"):
 
 SHOTS = 64
 LEARNING_RATE = 5e-4
-STEPS = 100
+STEPS = 50  # the best of 3 to 300, on tuning seeds
 
 
 class Heads(NamedTuple):
