@@ -1,12 +1,15 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from radar_baselines import load_policy
 from radar_baselines.network.blind import Periodic
 from radar_baselines.network.coordinated import Coordinated
+from radar_baselines.network.frontier import study
 from radar_baselines.network.paper import AgeWeighted, Ucb
+from radar_baselines.network.reproduce import reproduce
 from radar_envs.evaluation import run_episodes
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.layout import Observation
@@ -71,3 +74,17 @@ def test_better_informed_policies_cost_less():
     names = "radar-only", "ucb", "covariance-trigger", "coordinated"
     returns = [scores(name)["return"] for name in names]
     assert returns == sorted(returns)
+
+
+def test_the_quick_reproduction_writes_every_figure_with_its_data(tmp_path):
+    reproduce(tmp_path, quick=True, workers=1)
+    for number in (1, *range(3, 12)):
+        assert (tmp_path / f"figure{number}.png").stat().st_size > 10_000
+        assert pd.read_csv(tmp_path / f"figure{number}.csv")[["x", "y"]].notna().all(axis=None)
+    snr = pd.read_csv(tmp_path / "figure3.csv").query("line == '1 W' and x == 100")
+    assert snr["y"].item() == pytest.approx(-1.47, abs=0.01)  # 133.98 - 132.45 - 3 dB
+
+
+def test_coordinated_matches_the_papers_policies_on_less_radar(tmp_path):
+    study(tmp_path, episodes=6, n_epochs=1, workers=1)
+    assert (pd.read_csv(tmp_path / "radar-time.csv")["mean"] < 0.85).all()

@@ -221,6 +221,7 @@ def test_node_tracks_are_consistent_when_the_model_is_right(
     kind = kind.model_copy(update={"altitude_m": (1000, 1500)})
     settings = {"classes": "oracle", "target_classes": [kind], "n_nodes": 2, "n_epochs": 1}
     settings["detection_probability"] = detection_probability
+    settings["birth_speed_sigma_m_s"] = kind.speed_m_s / np.sqrt(2)
     *_, worlds = steps(network(80, task, vertical_noise_ratio=0.5, **settings), radar_share)
     errors = []
     for world, node in np.ndindex(worlds.nodes.shape):
