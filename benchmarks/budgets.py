@@ -10,17 +10,15 @@ import tracemalloc
 from collections.abc import Iterator
 from typing import Any
 
-import torch
-from stable_baselines3 import PPO
-
 from benchmarks import interfaces
 from benchmarks.against_peers import NETWORK, STAP
 from benchmarks.report import Table, rounded, verdict
-from benchmarks.timing import Workload, rates
+from benchmarks.timing import rates
+from radar_baselines.runs import load_runs
 from radar_envs import TASKS
-from radar_envs.sb3 import make_vec_env
 
 TENFOLD = {"n_nodes": 200, "region_km": 10 * math.sqrt(10)}
+TRAINING_STEPS = {NETWORK: 800_000, STAP: 40_000}
 FIRST_STEP = (
     "import gymnasium; env = gymnasium.make('radar_envs:{}'); env.reset();"
     " env.step(env.action_space.sample())"
@@ -32,9 +30,12 @@ def measure(quick: bool) -> Table:
     for what, value, unit, limit in (*_scaling(quick), *_start_up(quick)):
         goal = verdict(f"under {limit}{unit}", value < limit)
         rows.append([what, f"{rounded(value)}{unit}", goal])
-    gain = _two_core_training_gain(quick)
-    what = "PPO training with two threads each for worlds and torch, against one each"
-    return [*rows, [what, f"{rounded(gain)}×", verdict("over 1×", gain > 1)]]
+    for task, steps in TRAINING_STEPS.items():
+        steps //= 8 if quick else 1
+        gain = _training_s(task, steps, "--set", "threads=1") / _training_s(task, steps)
+        what = f"Speed of `radar-envs train {task}` on all cores, against one thread"
+        rows.append([what, f"{rounded(gain)}×", verdict("over 1×", gain > 1)])
+    return rows
 
 
 def _scaling(quick: bool) -> Iterator[tuple[str, float, str, float]]:
@@ -88,19 +89,18 @@ def _run_s(arguments: list[str], **variables: str) -> float:
     return time.perf_counter() - started_s
 
 
-def _two_core_training_gain(quick: bool) -> float:
-    def training(threads: int) -> Workload:
-        env = make_vec_env(NETWORK, 32, threads=threads)
-        model = PPO("MlpPolicy", env, n_steps=50, batch_size=4000, n_epochs=4, seed=0, device="cpu")
-
-        def run() -> int:
-            torch.set_num_threads(threads)
-            model.learn(1, reset_num_timesteps=False)
-            return 1
-
-        return Workload(run, 1, threads)
-
-    one, two = rates(
-        {"1": training(1), "2": training(2)}, 2 if quick else 8, 0, "Training"
-    ).values()
-    return two / one
+def _training_s(task: str, steps: int, *options: str) -> float:
+    """The time that the command spent learning, without its start-up."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [
+            "train",
+            task,
+            "--steps",
+            str(steps),
+            "--device",
+            "cpu",
+            "--out",
+            f"{folder}/run",
+        ]
+        _run_s(["-m", "radar_baselines", *command, *options])
+        return load_runs(f"{folder}/run")[0].cost["wall_s"]
