@@ -51,8 +51,8 @@ def _scaling(quick: bool) -> Iterator[tuple[str, float, str, float]]:
         "Ten times the area",
     ).values()
     yield "Time a step at ten times the area (200 nodes, 300 targets)", small / large, "×", 15
-    small_bytes = _bytes_a_world(40, epochs * epoch)
-    large_bytes = _bytes_a_world(4, epochs * epoch, **TENFOLD)
+    small_bytes = _bytes_a_world(250, epochs * epoch)
+    large_bytes = _bytes_a_world(25, epochs * epoch, **TENFOLD)
     yield "Memory at ten times the area", large_bytes / small_bytes, "×", 15
     yield "Memory that a default network world holds after an episode", small_bytes / 1e6, " MB", 1
 

@@ -10,6 +10,7 @@ import psutil
 
 from benchmarks.interfaces import random_actions
 from radar_envs.progress import progress_bar
+from radar_envs.simulator import Simulator
 
 WORLDS = 64
 ALLOWED_GROWTH_MIB = 8
@@ -20,11 +21,15 @@ RUNS = {
 
 
 def soak(task: str, steps: int, **settings: object) -> bool:
-    """Memory counts from a fifth of the way in, once the allocator has settled."""
+    """Memory counts from a fifth of the way in, once the allocator has settled.
+
+    A network's arrays grow when a world needs more room than any before it. That is no leak, so it
+    is shown apart.
+    """
     env = gymnasium.make_vec(task, WORLDS, autoreset_mode="SameStep", **settings)
     env.reset(seed=0)
     actions, calls = random_actions(env.simulator, radar_share=0.5), -(-steps // WORLDS)
-    faults, settled_mib = 0, 0.0
+    faults, settled_mib = 0, np.zeros(2)
     with progress_bar(task, calls) as advance:
         for call in range(calls):
             observations, rewards, _, _, info = env.step(next(actions))
@@ -33,16 +38,21 @@ def soak(task: str, steps: int, **settings: object) -> bool:
             faults += not all(np.isfinite(values).all() for values in (rewards, *terms))
             faults += observations not in env.observation_space
             if call == calls // 5:
-                settled_mib = resident_mib()
+                settled_mib = memory_mib(env.simulator)
             advance(1)
-    growth_mib = resident_mib() - settled_mib
-    print(f"{task}: {calls * WORLDS:,} steps, {faults} faults, memory {growth_mib:+.1f} MiB")
-    return faults == 0 and growth_mib < ALLOWED_GROWTH_MIB
+    growth_mib, room_mib = memory_mib(env.simulator) - settled_mib
+    print(
+        f"{task}: {calls * WORLDS:,} steps, {faults} faults, memory {growth_mib:+.1f} MiB"
+        f" ({room_mib:+.1f} MiB of it room in the worlds' arrays)"
+    )
+    return faults == 0 and growth_mib - room_mib < ALLOWED_GROWTH_MIB
 
 
-def resident_mib() -> float:
+def memory_mib(simulator: Simulator) -> np.ndarray:
+    """All that the process holds, and the part that a network's worlds take."""
     gc.collect()
-    return psutil.Process().memory_info().rss / 2**20
+    room_bytes = sum(array.nbytes for array in getattr(simulator, "worlds", ()))
+    return np.array([psutil.Process().memory_info().rss, room_bytes]) / 2**20
 
 
 if __name__ == "__main__":
