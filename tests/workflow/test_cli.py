@@ -60,6 +60,13 @@ def test_a_trained_run_is_scored_by_the_command_that_train_prints(run):
         assert policy in table
 
 
+def test_a_baseline_that_does_not_fit_is_left_out_with_the_reason(run):
+    printed = run("compare stap-localization --episodes 2 --set azimuth_cells=20 --json")
+    assert "Leaving out 'cnn'" in printed.err
+    assert "radar-envs train" in printed.err
+    assert "peak" in [entry["policy"] for entry in json.loads(printed.out)]
+
+
 def test_render_writes_a_gif_once(run, tmp_path):
     run("render stap-localization --frames 2")
     with Image.open(tmp_path / "stap-localization.gif") as animation:

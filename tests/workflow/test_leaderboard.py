@@ -38,6 +38,6 @@ def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
     assert (text.count("kept"), text.count("stale")) == (4, 0)
     assert f"| peak | {evaluate(load_policy('peak', TASK), TASK, 6)['return']} |" in text
     assert text.index("| peak | -") < text.index("| ppo | -")
-    for part in ('| `site` | `"O"` |', "docs/images/curves-stap-localization.png", 'site="random"'):
+    for part in ('| `site` | `"O"` |', "docs/images/curves-stap-localization.png", 'site="E"'):
         assert part in text
     assert dict(pages.generated_pages(tmp_path, results)) == {page: text}

@@ -24,7 +24,7 @@ _SHIFTS: dict[str, list[dict[str, Any]]] = {
         {"target_density_per_km2": 0.6},
         {"latency_median_s": 1.0},
     ],
-    "stap": [{"terrain_seed": 1}, {"site": "random"}],
+    "stap": [{"terrain_seed": 1}, {"site": "E"}],
 }
 
 
