@@ -72,9 +72,7 @@ class NetworkSimulator(TeamSimulator):
             if thread not in self._scratch:
                 self._scratch[thread] = memory.allocate_scratch(self.config, self.worlds)
             scratch = self._scratch[thread]
-            return run_radar_networks(
-                self.worlds, share, modes, self._traffic, self.model, scratch
-            )
+            return run_radar_networks(self.worlds, share, modes, self._traffic, self.model, scratch)
 
         while any(split_over_threads(run_share, worlds, self.config.threads)):
             shortages = self.worlds.status["shortage"]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from radar_envs.compiled.jit import compiled, kernel
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.layout import (
+    COUNT_SCALE,
     DISTANCE_SCALE_M,
     HEIGHT_SCALE_M,
     SPEED_SCALE_M_S,
@@ -50,15 +51,19 @@ class Coordinated(Policy):
         lookahead_s: How far a track's velocity uncertainty is projected into its position.
         stale_s: The idle time that halves the worth of a node's look, as its own tracks decay.
         cold_worth: The share of that worth that a long-idle node keeps.
+        look_strength: The share of a plot's information that reaches the fused track.
+        upkeep_m: The worth, for each of a node's tracks, of learning early that it has ended.
     """
 
     price_m: float | None = None
-    track_weight: float = 4.35
-    search_weight: float = 2.42
-    confirm_weight: float = 3.24
-    lookahead_s: float = 0.32
-    stale_s: float = 2.7
-    cold_worth: float = 0.47
+    track_weight: float = 11.0
+    search_weight: float = 4.0
+    confirm_weight: float = 4.0
+    lookahead_s: float = 0.18
+    stale_s: float = 4.0
+    cold_worth: float = 0.2
+    look_strength: float = 0.25
+    upkeep_m: float = 0.3
 
     central = True
 
@@ -104,8 +109,9 @@ class Coordinated(Policy):
         columns = [
             region_m * nodes[..., NodeState.EAST],
             region_m * nodes[..., NodeState.NORTH],
-            self.cold_worth + (1 - self.cold_worth) * fresh,
-            self.confirm_weight * config.gospa_cutoff_m / 2 * self._unconfirmed,
+            self.look_strength * (self.cold_worth + (1 - self.cold_worth) * fresh),
+            self.confirm_weight * config.gospa_cutoff_m / 2 * self._unconfirmed
+            + self.upkeep_m * unsquash(nodes[..., Observation.TRACKS], COUNT_SCALE),
         ]
         # A value starts as a bound that any real one is under; an empty slot is never chosen.
         values = np.where(nodes[..., Observation.ACTIVE] > 0, 1e30, -1.0)
@@ -145,12 +151,12 @@ def schedule_radars(
                 best = node if value[node] > value[best] else best
             if value[best] <= terms.price:
                 break
-            east_m, north_m, readiness, confirm_value = nodes[world, best]
+            east_m, north_m, readiness, own_value = nodes[world, best]
             chosen = best == renewed
             sharpened_m = _look(present, east_m, north_m, readiness, terms, chosen)
             found = _search(unseen[world], east_m, north_m, terms, chosen)
             value[best] = terms.track_weight * sharpened_m + terms.search_value * found
-            value[best] += confirm_value
+            value[best] += own_value
             renewed = best
             if chosen:
                 radiate[world, best], value[best], unconfirmed[world, best] = True, -1.0, found

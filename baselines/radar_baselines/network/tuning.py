@@ -43,9 +43,16 @@ def _descend(cost: Callable[[dict[str, float]], float], start: dict[str, float])
     return named(best.x), best.fun
 
 
-def _tune_policy(kind: Any) -> Found:
+def _tune_policy(kind: Any, prices_m: tuple[float, ...] = (20,)) -> Found:
+    """A policy that plans for a price is tuned at several, to serve at any."""
     start = {name: value for name, value in asdict(kind()).items() if value is not None}
-    return _descend(lambda parameters: -_score(kind(**parameters), QUIET_TRACKING), start)
+
+    def cost(parameters: dict[str, float]) -> float:
+        policy = kind(**parameters)
+        scores = [_score(policy, QUIET_TRACKING, radar_price_m=price_m) for price_m in prices_m]
+        return -float(np.average(scores, weights=np.reciprocal(prices_m, dtype=float)))
+
+    return _descend(cost, start)
 
 
 def _tune_periodic(task: str) -> Found:
@@ -80,7 +87,7 @@ SEARCHES: dict[str, Callable[[], Found]] = {
     "periodic": lambda: _tune_periodic(QUIET_TRACKING),
     "periodic-for-entropy": lambda: _tune_periodic(MODE_SELECTION),
     "covariance-trigger": lambda: _tune_policy(CovarianceTrigger),
-    "coordinated": lambda: _tune_policy(Coordinated),
+    "coordinated": lambda: _tune_policy(Coordinated, (20, 5)),
 }
 
 if __name__ == "__main__":
