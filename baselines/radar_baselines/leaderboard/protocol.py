@@ -10,7 +10,7 @@ EPISODES = {
     "radar/ModeSelection-v0": 60,
     "radar/QuietTracking-v0": 60,
     "radar/StapLocalization-v0": 2000,
-    "radar/StapAdaptation-v0": 60,
+    "radar/StapAdaptation-v0": 120,
     "radar/StapSearch-v0": 1000,
 }
 # A shifted condition plays this share of the episodes.
@@ -31,7 +31,7 @@ _SHIFTS: dict[str, list[dict[str, Any]]] = {
 def shifted_conditions(
     task: Task, flights: Sequence[Path], terrain: Path | None
 ) -> list[dict[str, Any]]:
-    """Settings that no baseline was trained or tuned for, to see how well each generalises."""
+    """Settings other than the task's defaults, to see how well each baseline generalises."""
     if task.family == "network":
         return [*_SHIFTS["network"], *({"traffic": str(path)} for path in flights)]
     defaults = task.configure().model_dump().items()
