@@ -22,9 +22,6 @@ from radar_envs.parallel import library_threads, local_cores, run_queue
 from radar_envs.progress import progress_bar
 from radar_envs.stap.config import StapSettings
 
-# Each stretch simulates its examples again, so it lasts at least four times as long as that.
-_STRETCH_S = 120.0
-
 
 class Plan(NamedTuple):
     """One network to train. It ends up in the job's subfolder `name`."""
@@ -117,13 +114,18 @@ def _train_for_a_stretch(
         fit = Fit(
             plan.recipe, plan.config.model_copy(update={"threads": threads}), plan.seed, device
         )
-        deadline_s = time.perf_counter() + max(_STRETCH_S, 4 * fit.wall_s)
+        deadline_s = time.perf_counter() + _stretch_s(fit.wall_s)
         if state:
             fit.restore(state)
         fit.run_epoch()
         while not fit.finished and time.perf_counter() < deadline_s:
             fit.run_epoch()
     return fit.state(), fit.best.cpu(), {"device": device_name(device), "threads": threads}
+
+
+def _stretch_s(set_up_s: float) -> float:
+    """The time between checkpoints. Each stretch must first simulate its examples again."""
+    return max(120.0, 4 * set_up_s)
 
 
 def _describe(plan: Plan) -> dict[str, Any]:
