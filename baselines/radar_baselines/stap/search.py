@@ -1,4 +1,7 @@
-"""Policies for StapSearch. All three read the looks with the same Bayesian estimator."""
+"""Policies for StapSearch. All three read the looks with the same Bayesian estimator.
+
+Their defaults are the best of a grid search on tuning seeds, at the task's default settings.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -136,14 +139,14 @@ class FixedSchedule(Searcher):
         return actions
 
 
-def wide_beam(looks: int = 10, width: float = 0.4) -> FixedSchedule:
-    """Stare at the middle of the area with a beam that covers it."""
-    return FixedSchedule([0.0] * looks, width)
+def wide_beam(looks: int = 8, azimuth: float = -0.15, width: float = 0.0) -> FixedSchedule:
+    """Stare with one broad beam."""
+    return FixedSchedule([azimuth] * looks, width)
 
 
-def raster(looks: int = 7, width: float = -1.0, span: float = 1.0) -> FixedSchedule:
-    """Step a narrow beam across `span` of the area, once."""
-    return FixedSchedule(span * cell_actions((looks,))[0], width)
+def raster(looks: int = 10, first: float = -1.0, last: float = 0.6) -> FixedSchedule:
+    """Step the narrowest beam across the area. It pays to stop short of the land."""
+    return FixedSchedule(np.linspace(first, last, looks).tolist(), -1.0)
 
 
 class BayesSearch(Searcher):
@@ -154,7 +157,7 @@ class BayesSearch(Searcher):
         saturation: The detection index d² at which more gain stops being of use.
     """
 
-    def __init__(self, patience: float = 0.12, saturation: float = 5.0) -> None:
+    def __init__(self, patience: float = 0.15, saturation: float = 5.0) -> None:
         self.patience, self.saturation = patience, saturation
 
     def reset(self, config: SearchSettings, rngs: Sequence[np.random.Generator]) -> None:

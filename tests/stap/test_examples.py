@@ -1,0 +1,25 @@
+"""The examples, and the Python blocks of the STAP pages."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+pytest.importorskip("stable_baselines3")
+
+
+@pytest.mark.parametrize(("name", "printed"), [("own_estimator", "NE: "), ("train_agents", "sac")])
+def test_examples_run(name, printed, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", [name, "160"])
+    runpy.run_path(str(ROOT / "examples/stap" / f"{name}.py"))
+    assert printed in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("task", ["localization", "adaptation", "search"])
+def test_the_pages_python_runs(task):
+    page = (ROOT / f"docs/tasks/stap-{task}.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert blocks
+    exec("\n".join(blocks), {})
