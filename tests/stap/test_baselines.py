@@ -139,7 +139,7 @@ def test_training_learns_and_resumes_exactly(name, tmp_path, monkeypatch):
 def test_stable_baselines_trains_the_feature_extractor(task, algorithm):
     import stable_baselines3
 
-    from radar_baselines.stap.features import POLICY_KWARGS
+    from radar_baselines.stap.features import policy_kwargs
     from radar_envs.sb3 import make_vec_env
 
     small = {
@@ -150,7 +150,7 @@ def test_stable_baselines_trains_the_feature_extractor(task, algorithm):
     model = kind(
         "MlpPolicy",
         make_vec_env(task, 4),
-        policy_kwargs=dict(POLICY_KWARGS),
+        policy_kwargs=policy_kwargs(),
         batch_size=32,
         **small[algorithm],
     )

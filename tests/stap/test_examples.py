@@ -12,7 +12,7 @@ pytest.importorskip("stable_baselines3")
 
 @pytest.mark.parametrize(("name", "printed"), [("own_estimator", "NE: "), ("train_agents", "sac")])
 def test_examples_run(name, printed, monkeypatch, capsys):
-    monkeypatch.setattr("sys.argv", [name, "160"])
+    monkeypatch.setattr("sys.argv", [name, "1000"])
     runpy.run_path(str(ROOT / "examples/stap" / f"{name}.py"))
     assert printed in capsys.readouterr().out
 

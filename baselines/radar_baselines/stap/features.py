@@ -1,7 +1,7 @@
 """A Stable-Baselines3 feature extractor for the STAP tasks.
 
-PPO("MlpPolicy", env, policy_kwargs=POLICY_KWARGS)
-SAC("MlpPolicy", env, policy_kwargs=POLICY_KWARGS, buffer_size=50_000)
+PPO("MlpPolicy", env, policy_kwargs=policy_kwargs())
+SAC("MlpPolicy", env, policy_kwargs=policy_kwargs(), buffer_size=50_000)
 """
 
 import math
@@ -85,4 +85,6 @@ class NamfFeatures(BaseFeaturesExtractor):
         return torch.stack([heatmaps / 4, (heatmaps + 0.1).log()], dim=1), heatmaps, progress
 
 
-POLICY_KWARGS: dict[str, Any] = {"features_extractor_class": NamfFeatures}
+def policy_kwargs(**others: Any) -> dict[str, Any]:
+    """SB3's `policy_kwargs` with this extractor. Each model needs its own, as SAC writes to it."""
+    return {"features_extractor_class": NamfFeatures, **others}

@@ -5,9 +5,9 @@ from radar_baselines.ppo import PpoRecipe
 
 def recipe(task_id: str) -> PpoRecipe:
     """The actor is linear in the features, so that a position passes to the action undistorted."""
-    from radar_baselines.stap.features import POLICY_KWARGS
+    from radar_baselines.stap.features import policy_kwargs
 
-    network = {**POLICY_KWARGS, "net_arch": {"pi": [], "vf": [64]}, "log_std_init": -1.0}
+    network = policy_kwargs(net_arch={"pi": [], "vf": [64]}, log_std_init=-1.0)
     rollouts = {"n_steps": 16, "batch_size": 512}
     if task_id == "radar/StapSearch-v0":
         search = {"n_epochs": 2, "learning_rate": 1e-2, "gamma": 1.0, "gae_lambda": 0.7}
