@@ -41,7 +41,8 @@ class NamfFeatures(BaseFeaturesExtractor):
     ) -> None:
         super().__init__(observation_space, 2 * maps + summary)
         shape = observation_space.shape
-        self.is_search = len(shape) == 3 and bool(observation_space.low.min() < 0)
+        signed = [bool(plane.min() < 0) for plane in observation_space.low[: len(Plane) + 1]]
+        self.is_search = signed == [plane is Plane.EVIDENCE for plane in Plane]
         self.tensor_shape = shape if len(shape) == 3 else tensor_shape
         if len(shape) != 3 and shape != (math.prod(tensor_shape) + EXTRA_ENTRIES,):
             raise ValueError(
@@ -82,7 +83,7 @@ class NamfFeatures(BaseFeaturesExtractor):
         flat = observations.flatten(1)
         heatmaps = flat[:, : math.prod(self.tensor_shape)].unflatten(1, self.tensor_shape).mean(3)
         progress = flat[:, -1:] * (observations.ndim == 2)
-        return torch.stack([heatmaps / 4, (heatmaps + 0.1).log()], dim=1), heatmaps, progress
+        return torch.stack([heatmaps / 4, (heatmaps.relu() + 0.1).log()], dim=1), heatmaps, progress
 
 
 def policy_kwargs(**others: Any) -> dict[str, Any]:
