@@ -43,12 +43,12 @@ RECIPES = {
     "cnn": Recipe("cnn", 90_000, 36 * 90_000, 250, 1e-3),
     "posterior-net": Recipe(
         "posterior-net",
-        512_000,
-        12 * 512_000,
+        896_000,
+        12 * 896_000,
         1000,
         3e-3,
         32,
-        {"site": "random", "scnr_db": [-22, 22]},
+        {"site": "random", "scnr_db": [-27, 22]},
     ),
 }
 

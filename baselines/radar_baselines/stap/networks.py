@@ -10,6 +10,7 @@ from radar_baselines.stap.median import Floats, geometric_median
 from radar_envs.extras import needs_extra
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.geometry import cell_actions, half_extent_m
+from radar_envs.stap.search import no_target_mean
 
 with needs_extra("train"):
     import torch
@@ -102,7 +103,7 @@ class PosteriorNet(Locator):
         self._mean_and_slope = np.float32(
             np.stack([np.ones_like(elevations), elevations], 1) / len(elevations)
         )
-        self.stem = nn.Sequential(_ChannelsLast(), nn.Conv2d(5, width, (3, 5), padding="same"))
+        self.stem = nn.Sequential(_ChannelsLast(), nn.Conv2d(6, width, (3, 5), padding="same"))
         self.blocks = nn.ModuleList(_Residual(width, dilation) for dilation in (1, 2, 4, 1))
         self.head = nn.Conv2d(width, 7, 1)
 
@@ -113,7 +114,9 @@ class PosteriorNet(Locator):
         )
         mean = np.maximum(mean, 1e-4)
         headroom = np.maximum(1 - mean / self.config.snapshots**0.5, 1e-4)
-        return np.stack([np.log(mean), np.log(headroom), np.arcsinh(3000 * slope / mean)], axis=1)
+        level = np.log(mean / no_target_mean(self.config))
+        faint = 4 * np.tanh(1.5 * level)  # magnifies the ripples that a weak target makes
+        return np.stack([level, faint, np.log(headroom), np.arcsinh(3000 * slope / mean)], axis=1)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Logits (batch, cells), and means and spreads as actions (batch, 3, cells)."""

@@ -139,7 +139,7 @@ class FixedSchedule(Searcher):
         return actions
 
 
-def wide_beam(looks: int = 8, azimuth: float = -0.15, width: float = 0.0) -> FixedSchedule:
+def wide_beam(looks: int = 11, azimuth: float = -0.3, width: float = 0.0) -> FixedSchedule:
     """Stare with one broad beam."""
     return FixedSchedule([azimuth] * looks, width)
 

@@ -34,7 +34,8 @@ def score_site(
 ) -> dict[str, Any]:
     """Each estimator's mean error (Eq 11) and its gain over `peak`, on the same test tensors."""
     config = StapSettings.parse(site=site, scnr_db=scnr_db, **place)
-    test = labelled_tensors(n, purpose=Purpose.EVALUATION, **config.model_dump())
+    first = n * list(SITES_M).index(site)  # each site has its own targets, so sites are independent
+    test = labelled_tensors(n, first=first, purpose=Purpose.EVALUATION, **config.model_dump())
     others = {
         "peak": Peak(),
         "interpolated-peak": InterpolatedPeak(),
@@ -48,7 +49,7 @@ def score_site(
         answers["cnn"] = cnn.locate(test.tensors)
         answers["cnn-fsl"] = tune_at_site(cnn, config, draws).locate(cnn, test.tensors)
     errors_m = {name: _errors_m(config, test, each) for name, each in answers.items()}
-    rows = [_summary(np.atleast_2d(each), errors_m["peak"]) for each in errors_m.values()]
+    rows = [_summary(np.atleast_2d(each), errors_m) for each in errors_m.values()]
     return {"policy": list(errors_m), **pd.DataFrame(rows).to_dict("list")}
 
 
@@ -57,9 +58,10 @@ def _errors_m(config: StapSettings, test: Labelled, answers: Floats) -> Floats:
     return np.linalg.norm(cartesian_m(answers, site, config.range_bins) - test.positions_m, axis=-1)
 
 
-def _summary(errors_m: Floats, peak_m: Floats) -> dict[str, float]:
+def _summary(errors_m: Floats, rivals_m: dict[str, Floats]) -> dict[str, float]:
     """`errors_m` is (draws of the 64 shots, test tensors), and both add to an interval."""
-    mean_m = float(errors_m.mean())
+    mean_m, peak_m = float(errors_m.mean()), rivals_m["peak"]
+    behind_m = errors_m.mean(axis=0) - rivals_m["posterior-net"]
     gain = peak_m.mean() / mean_m
     draws_m = _half_width(errors_m.mean(axis=1)) if len(errors_m) > 1 else 0.0
     paired_m = _half_width(peak_m - gain * errors_m.mean(axis=0))  # the delta method for a ratio
@@ -68,6 +70,8 @@ def _summary(errors_m: Floats, peak_m: Floats) -> dict[str, float]:
         "error_half_width_m": np.hypot(_half_width(errors_m.mean(axis=0)), draws_m),
         "gain": gain,
         "gain_half_width": np.hypot(paired_m, gain * draws_m) / mean_m,
+        "behind_posterior_net_m": behind_m.mean(),
+        "behind_half_width_m": np.hypot(_half_width(behind_m), draws_m),
     }
 
 
