@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import LightSource, LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from radar_envs.stap.analysis import ClutterMap, survey_map
@@ -130,6 +131,7 @@ class _Viewer:
                 extent=(left, right, bottom, top), animated=True,
             )  # fmt: skip
             style: dict[str, Any] = {"ms": 11, "mew": 2, "ls": "", "animated": True}
+            style["path_effects"] = [withStroke(linewidth=4, foreground="black")]
             (truth,) = axes.plot([], [], "o", mfc="none", color=TRUTH, label="truth", **style)
             (answer,) = axes.plot([], [], "x", color=ANSWER, label="estimate", **style)
             label = axes.text(1.01, 0.5, "", transform=axes.transAxes, fontsize=8, animated=True)

@@ -44,9 +44,13 @@ def test_localization_baselines_keep_their_order_above_the_floor():
     assert cnn < peak / 2.3
 
 
-def test_the_posterior_net_leads_where_the_peak_breaks_down():
+def test_the_posterior_net_leads_over_sites_where_the_peak_breaks_down():
     posterior, *others = means(
-        LOCALIZATION, ["posterior-net", "cnn", "interpolated-peak"], 600, site="SE", scnr_db=-10
+        LOCALIZATION,
+        ["posterior-net", "cnn", "interpolated-peak"],
+        1000,
+        site="random",
+        scnr_db=-10,
     )
     assert posterior < min(others)
 

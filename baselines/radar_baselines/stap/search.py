@@ -139,8 +139,8 @@ class FixedSchedule(Searcher):
         return actions
 
 
-def wide_beam(looks: int = 11, azimuth: float = -0.3, width: float = 0.0) -> FixedSchedule:
-    """Stare with one broad beam."""
+def wide_beam(looks: int = 13, azimuth: float = -0.4, width: float = -0.12) -> FixedSchedule:
+    """Stare with one broad beam. It pays to aim away from the land."""
     return FixedSchedule([azimuth] * looks, width)
 
 
