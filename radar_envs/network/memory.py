@@ -112,7 +112,7 @@ def world_shapes(config: NetworkSettings, capacities: Capacities) -> list[tuple[
     """The shape and dtype of one world's part of each array in `Worlds`."""
     nodes, tracks = config.node_slots, capacities[Shortage.TRACKS]
     reports, fused = capacities[Shortage.REPORTS], capacities[Shortage.FUSED]
-    samples = math.ceil(1.1 * config.mean_targets * min(config.n_epochs, _CLASS_MEMORY_EPOCHS)) + 32
+    samples = math.ceil(config.mean_targets * min(config.n_epochs, _CLASS_MEMORY_EPOCHS)) + 32
     state = nodes * N_NODE_STATE_ENTRIES + state_track_slots(config) * N_TRACK_ENTRIES + 1
     return [
         ((), STATUS),
