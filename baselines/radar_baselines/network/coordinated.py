@@ -15,6 +15,7 @@ from radar_envs.network.layout import (
     DISTANCE_SCALE_M,
     HEIGHT_SCALE_M,
     SPEED_SCALE_M_S,
+    TIME_SCALE_S,
     NodeState,
     Observation,
     TrackState,
@@ -53,17 +54,21 @@ class Coordinated(Policy):
         cold_worth: The share of that worth that a long-idle node keeps.
         look_strength: The share of a plot's information that reaches the fused track.
         upkeep_m: The worth, for each of a node's tracks, of learning early that it has ended.
+        doubt_m: The worth of making a node look at, and so drop, a track that seems to have ended.
+        doubt_s: The time without a detection after which a track half seems so.
     """
 
     price_m: float | None = None
-    track_weight: float = 11.0
-    search_weight: float = 4.0
-    confirm_weight: float = 4.0
-    lookahead_s: float = 0.18
-    stale_s: float = 4.0
-    cold_worth: float = 0.2
-    look_strength: float = 0.25
-    upkeep_m: float = 0.3
+    track_weight: float = 8.9
+    search_weight: float = 4.7
+    confirm_weight: float = 3.8
+    lookahead_s: float = 0.17
+    stale_s: float = 4.7
+    cold_worth: float = 0.19
+    look_strength: float = 0.29
+    upkeep_m: float = 0.34
+    doubt_m: float = 25.0
+    doubt_s: float = 0.5
 
     central = True
 
@@ -99,11 +104,13 @@ class Coordinated(Policy):
         drift_m = self.lookahead_s * unsquash(
             tracks[..., TrackState.VELOCITY_UNCERTAINTY], SPEED_SCALE_M_S
         )
+        unseen_s = unsquash(tracks[..., TrackState.TIME_SINCE_RADAR], TIME_SCALE_S)
         rows = [
             region_m * tracks[..., TrackState.EAST],
             region_m * tracks[..., TrackState.NORTH],
             unsquash(tracks[..., TrackState.HEIGHT], HEIGHT_SCALE_M),
             unsquash(tracks[..., TrackState.UNCERTAINTY], DISTANCE_SCALE_M) ** 2 + drift_m**2,
+            self.doubt_m * (1 - 1 / (1 + (unseen_s / self.doubt_s) ** 4)) / self.track_weight,
         ]
         fresh = 1 / (1 + (self._idle_s / self.stale_s) ** 2)
         columns = [
@@ -112,6 +119,7 @@ class Coordinated(Policy):
             self.look_strength * (self.cold_worth + (1 - self.cold_worth) * fresh),
             self.confirm_weight * config.gospa_cutoff_m / 2 * self._unconfirmed
             + self.upkeep_m * unsquash(nodes[..., Observation.TRACKS], COUNT_SCALE),
+            nodes[..., Observation.TRACKS] > 0,
         ]
         # A value starts as a bound that any real one is under; an empty slot is never chosen.
         values = np.where(nodes[..., Observation.ACTIVE] > 0, 1e30, -1.0)
@@ -151,9 +159,9 @@ def schedule_radars(
                 best = node if value[node] > value[best] else best
             if value[best] <= terms.price:
                 break
-            east_m, north_m, readiness, own_value = nodes[world, best]
+            east_m, north_m, readiness, own_value, holds_tracks = nodes[world, best]
             chosen = best == renewed
-            sharpened_m = _look(present, east_m, north_m, readiness, terms, chosen)
+            sharpened_m = _look(present, east_m, north_m, readiness, holds_tracks, terms, chosen)
             found = _search(unseen[world], east_m, north_m, terms, chosen)
             value[best] = terms.track_weight * sharpened_m + terms.search_value * found
             value[best] += own_value
@@ -164,17 +172,23 @@ def schedule_radars(
 
 @compiled
 def _look(
-    tracks: Any, east_m: float, north_m: float, readiness: float, terms: _Terms, apply: bool
+    tracks: Any,
+    east_m: float,
+    north_m: float,
+    readiness: float,
+    holds_tracks: float,
+    terms: _Terms,
+    apply: bool,
 ) -> float:
     """How many metres of uncertainty one node's look takes from the tracks that it covers."""
     sharpened_m = 0.0
     for index in range(len(tracks)):
-        track_east_m, track_north_m, height_m, variance_m2 = tracks[index]
+        track_east_m, track_north_m, height_m, variance_m2, doubt_m = tracks[index]
         ground_m2 = (track_east_m - east_m) ** 2 + (track_north_m - north_m) ** 2
         if ground_m2 <= terms.radius**2:
             noise_m2 = terms.range_variance + 2 * terms.angle_variance * (ground_m2 + height_m**2)
             after_m2 = 1 / (1 / variance_m2 + readiness / noise_m2)
-            sharpened_m += math.sqrt(variance_m2) - math.sqrt(after_m2)
+            sharpened_m += math.sqrt(variance_m2) - math.sqrt(after_m2) + holds_tracks * doubt_m
             if apply:
                 tracks[index, 3] = after_m2
     return sharpened_m

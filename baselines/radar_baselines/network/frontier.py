@@ -23,7 +23,7 @@ from radar_envs.jobs import Job
 from radar_envs.policy import Policy
 
 TASK = "radar/QuietTracking-v0"
-_PRICES_M = (40, 14, 10, 7, 5, 3.5, 2.5, 1.5, 0.5)
+_PRICES_M = (40, 14, 10, 8, 7, 6, 5, 4, 2.5, 1.5, 0.5)
 _SWEEPS: dict[str, list[Policy]] = {
     "random-80": [RandomRadar(share) for share in (0.35, 0.45, 0.55, 0.65, 0.9)],
     "periodic": [Periodic(*schedule) for schedule in ((4, 1), (3, 1), (2, 1), (3, 2), (5, 4))],
