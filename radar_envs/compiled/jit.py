@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
 
 def compiled(function: Function) -> Function:
     """Compile a step of a kernel. Only compiled code can call it."""
-    jit = numba.njit(no_cpython_wrapper=True, forceinline=False, **_OPTIONS)
+    jit = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, jit(function))
 
 
