@@ -3,8 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from radar_envs.compiled.jit import compiled, inlined
-from radar_envs.network.maths.lanes import get, put
+from radar_envs.network.maths.lanes import get, put, total
 from radar_envs.network.maths.records import Record, record
 from radar_envs.network.motion import HARD, LEFT, N_MODELS, N_SIGNALS, RIGHT, SILENCE, STRAIGHT
 
@@ -140,8 +142,8 @@ def count_signal(track: Record, signal: int, intercept_probability: float) -> No
 
 @inlined
 def radar_samples(evidence: Record) -> float:
-    counts = evidence.motion_counts[0]
-    return float(counts[STRAIGHT] + counts[LEFT] + counts[RIGHT] + counts[HARD])
+    """Rounded, since soft counts sum to a whole number only nearly, and thresholds sit on those."""
+    return np.rint(total(get(evidence.motion_counts, 0)))
 
 
 @inlined
