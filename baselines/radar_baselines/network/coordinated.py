@@ -59,16 +59,16 @@ class Coordinated(Policy):
     """
 
     price_m: float | None = None
-    track_weight: float = 8.9
-    search_weight: float = 4.7
-    confirm_weight: float = 3.8
-    lookahead_s: float = 0.17
-    stale_s: float = 4.7
-    cold_worth: float = 0.19
-    look_strength: float = 0.29
-    upkeep_m: float = 0.34
-    doubt_m: float = 25.0
-    doubt_s: float = 0.5
+    track_weight: float = 4.6
+    search_weight: float = 4.5
+    confirm_weight: float = 4.0
+    lookahead_s: float = 0.16
+    stale_s: float = 4.9
+    cold_worth: float = 0.22
+    look_strength: float = 0.43
+    upkeep_m: float = 0.45
+    doubt_m: float = 22.0
+    doubt_s: float = 0.63
 
     central = True
 

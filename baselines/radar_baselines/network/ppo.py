@@ -4,7 +4,7 @@ from radar_baselines.ppo import PpoRecipe
 
 _RECIPES = {
     "radar/ModeSelection-v0": PpoRecipe(
-        steps=3_000_000,
+        steps=2_000_000,
         n_worlds=32,
         hyperparameters={
             "n_steps": 50,
@@ -14,16 +14,18 @@ _RECIPES = {
             "learning_rate": 2e-3,
         },
     ),
+    # A node sees little of what the team's reward depends on, so the critic is weak: hence a short
+    # horizon, and advantages that lean on the rewards themselves.
     "radar/QuietTracking-v0": PpoRecipe(
-        steps=20_000_000,
-        n_worlds=128,
+        steps=24_000_000,
+        n_worlds=64,
         hyperparameters={
             "n_steps": 50,
             "batch_size": 8000,
             "n_epochs": 2,
             "gamma": 0.85,
-            "gae_lambda": 0.8,
-            "learning_rate": 2e-3,
+            "gae_lambda": 0.97,
+            "learning_rate": 6e-3,
         },
     ),
 }
