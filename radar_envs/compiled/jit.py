@@ -24,13 +24,11 @@ _OPTIONS: dict[str, Any] = {
 
 
 def compiled(function: Function) -> Function:
-    """Compile a step of a kernel. Only compiled code can call it."""
-    jit = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, jit(function))
+    """Compile a step of a kernel. Only compiled code can call it.
 
-
-def inlined(function: Function) -> Function:
-    """Like `compiled`, for a small function whose body belongs in its caller's loop."""
+    Every step is inlined. A real call would reach one copy of its code in the process that compiled
+    it and another in those that load the cache, and the two would differ in their last bits.
+    """
     jit = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
     return cast(Function, jit(function))
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 
 Stream = NDArray[np.uint64]
 
@@ -17,27 +17,27 @@ _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _f32 = np.float32
 
 
-@inlined
+@compiled
 def _scramble(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
 
 
-@inlined
+@compiled
 def subkey(key: np.uint64, index: int) -> np.uint64:
     """The key of an independent stream. Open it with `stream[0] = subkey(key, index)`."""
     return _scramble(_scramble(key) + np.uint64(index + 1) * _INCREMENT)
 
 
-@inlined
+@compiled
 def uniform(stream: Stream) -> float:
     """One draw from [0, 1)."""
     stream[0] += _INCREMENT
     return float(np.int64(_scramble(stream[0]) >> np.uint64(11))) * 2.0**-53
 
 
-@inlined
+@compiled
 def categorical(stream: Stream, probabilities: NDArray[np.floating]) -> int:
     """An index drawn with the given probabilities."""
     remaining = uniform(stream)
@@ -59,7 +59,7 @@ def poisson(stream: Stream, mean: float) -> int:
     return count
 
 
-@inlined
+@compiled
 def small_poisson(stream: Stream, mean: float, zero_probability: float) -> int:
     """A Poisson count by inversion, for a caller that already has exp(-mean)."""
     count, term = 0, zero_probability
@@ -87,14 +87,14 @@ def fill_normal(stream: Stream, out: NDArray[np.float32]) -> None:
     stream[0] = counter
 
 
-@inlined
+@compiled
 def normal_pair(stream: Stream) -> tuple[np.float32, np.float32]:
     """Two independent standard normals."""
     stream[0] += _INCREMENT
     return _box_muller(_scramble(stream[0]))
 
 
-@inlined
+@compiled
 def _box_muller(bits: np.uint64) -> tuple[np.float32, np.float32]:
     """Series stand in for libm, which does not vectorise. They are exact to single precision."""
     radial, angular = np.int32(bits >> np.uint64(33)), np.int32(bits & np.uint64(0xFFFFFFFF))
@@ -109,7 +109,7 @@ def _box_muller(bits: np.uint64) -> tuple[np.float32, np.float32]:
     return radius * (cosine * cosine - sine * sine), radius * _f32(2) * sine * cosine
 
 
-@inlined
+@compiled
 def _log(value: np.float32) -> np.float32:
     bits = _f32(value).view(np.int32)
     exponent = np.int32(bits - np.int32(0x3F3504F3)) >> np.int32(23)  # leaves √½ ≤ mantissa < √2

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from radar_envs.compiled.jit import compiled, inlined, kernel, pasted
+from radar_envs.compiled.jit import compiled, kernel, pasted
 from radar_envs.compiled.random import poisson, subkey
 from radar_envs.network.classes.dossiers import Archive, hand_in
 from radar_envs.network.classes.formation import form_classes
@@ -84,7 +84,7 @@ def _one_world(w: Worlds, i: int) -> Worlds:
     )  # fmt: skip
 
 
-@inlined
+@compiled
 def _stream_key(status: Record, purpose: int, node: int) -> Any:
     return subkey(subkey(subkey(subkey(status.key, purpose), status.epoch), status.step), node)
 
@@ -147,7 +147,7 @@ def _advance_truth(world: Worlds, traffic: Traffic, model: Record, scratch: Scra
     return Shortage.NONE
 
 
-@inlined
+@compiled
 def _run_nodes(world: Worlds, modes: Any, model: Record, scratch: Scratch) -> Shortage:
     """Each node senses in its chosen mode and updates its tracks; then all report."""
     status, stream, library = world.status, scratch.stream, world.library
@@ -253,7 +253,7 @@ def _report(world: Worlds, model: Record, stream: Any) -> None:
     status.scores.radar_share = radiating / max(len(nodes), 1)
 
 
-@inlined
+@compiled
 def _run_fusion_centre(world: Worlds, model: Record, scratch: Scratch) -> Shortage:
     status, matching, cutoff_m = world.status, scratch.matching, model.gospa_cutoff_m
     nodes, targets = world.nodes[: status.n_nodes], world.targets[: status.n_targets]
@@ -278,7 +278,7 @@ def _run_fusion_centre(world: Worlds, model: Record, scratch: Scratch) -> Shorta
     return Shortage.NONE
 
 
-@inlined
+@compiled
 def _end_epoch(world: Worlds, model: Record, scratch: Scratch) -> None:
     """Pool every track's evidence, and rebuild the class library."""
     status, library = world.status, world.library

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.jit import inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.config import MotionModel
 from radar_envs.network.maths.algebra import Number, Vector
 from radar_envs.network.maths.records import Record, record
@@ -48,12 +48,12 @@ def motion_record(model: MotionModel, step_s: float) -> Record:
     return motion
 
 
-@inlined
+@compiled
 def turn_rate_rad_s(motion: Record, speed_m_s: float) -> float:
     return min(motion.turn_rad_s, motion.turn_limit_m_s2 / (speed_m_s + 1e-9))
 
 
-@inlined
+@compiled
 def coordinated_turn(rate_rad_s: Number, step_s: float) -> tuple[Vector, Vector]:
     """The rotations that take velocity to displacement and to the next velocity."""
     angle = rate_rad_s * step_s

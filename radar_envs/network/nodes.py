@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, uniform
 from radar_envs.network.layout import N_NODE_ENTRIES
 from radar_envs.network.maths.records import Record, Records, record
@@ -40,7 +40,7 @@ NODE = record(
 )
 
 
-@inlined
+@compiled
 def covers(node: Record, east_m: float, north_m: float, model: Record) -> bool:
     """Whether a place, given from the node, is within its coverage and within the region."""
     x_m, y_m = node.position_m[0] + east_m, node.position_m[1] + north_m
@@ -67,7 +67,7 @@ def place_nodes(nodes: Records, strips: Strips, model: Record, stream: Stream) -
             node.overlaps[slot] = _points_covered(node, nodes[node.neighbours[slot]], model)
 
 
-@inlined
+@compiled
 def _keep_if_near(node: Record, nodes: Records, other: int) -> None:
     slot = node.n_neighbours
     node.n_neighbours = min(slot + 1, MAX_NEIGHBOURS)
@@ -81,7 +81,7 @@ def _keep_if_near(node: Record, nodes: Records, other: int) -> None:
         node.neighbours[slot] = other
 
 
-@inlined
+@compiled
 def _gap_m2(one: Record, other: Record) -> float:
     a, b = one.position_m, other.position_m
     return float((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
@@ -98,7 +98,7 @@ def _points_covered(node: Record, by: Record, model: Record) -> np.uint64:
     return mask
 
 
-@inlined
+@compiled
 def area_share(mask: np.uint64) -> float:
     """The share of a node's disc that a mask covers."""
     count = 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.layout import (
     COUNT_SCALE,
     DISTANCE_SCALE_M,
@@ -27,7 +27,7 @@ from radar_envs.network.tracking.gaussians import get_symmetric
 from radar_envs.network.tracking.tracks import NONE, is_confirmed
 
 
-@inlined
+@compiled
 def _squash(value: float, scale: float) -> float:
     return value / (value + scale)
 
@@ -47,7 +47,7 @@ def observe_node(node: Record, tracks: Records, nodes: Records, step: int, model
     _observe_unwatched_tracks(node, tracks[: node.n_tracks], nodes, model)
 
 
-@inlined
+@compiled
 def _observe_tracks(entries: Any, tracks: Records, unclassified_weight: float) -> None:
     count = classified = motion = signal = youth = radar_utility = sigmas_m = widest_m = 0.0
     for track in tracks:
@@ -74,7 +74,7 @@ def _observe_tracks(entries: Any, tracks: Records, unclassified_weight: float) -
     entries[Observation.CLASSIFIED_SHARE] = classified * each
 
 
-@inlined
+@compiled
 def _observe_neighbours(node: Record, nodes: Records, model: Record) -> None:
     """A node hears its neighbours radiate, so it knows their modes without the fusion centre."""
     alone = unwatched = unwatched_recently = node.in_region
@@ -96,7 +96,7 @@ def _observe_neighbours(node: Record, nodes: Records, model: Record) -> None:
     entries[Observation.AREA_UNWATCHED_RECENTLY] = area_share(unwatched_recently)
 
 
-@inlined
+@compiled
 def _observe_unwatched_tracks(node: Record, tracks: Records, nodes: Records, model: Record) -> None:
     count = sigmas_m = 0.0
     for track in tracks:
@@ -136,7 +136,7 @@ def write_state(
     state[-1] = step / model.steps_per_epoch
 
 
-@inlined
+@compiled
 def _write_track(row: Any, track: Record, model: Record) -> None:
     row[TrackState.PRESENT] = 1.0
     row[TrackState.EAST] = min(max(track.position_m[0] / model.region_m, 0.0), 1.0)

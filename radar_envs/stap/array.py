@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS, StapSettings
 
 WAVELENGTH_M = 299_792_458 / 10e9
@@ -60,7 +60,7 @@ def beam_gain(phase_off_beam: ArrayLike, columns: ArrayLike) -> NDArray[np.float
     return lobes / (np.sin(half) ** 2 * (whole + fraction) * ARRAY_COLUMNS)
 
 
-@inlined
+@compiled
 def phase_steps(site: Record, azimuth_rad: float, elevation_rad: float) -> tuple[float, float]:
     """The phase from one element to the next, across the array and up it."""
     across = math.cos(elevation_rad) * math.sin(azimuth_rad - site.boresight_rad)
@@ -68,7 +68,7 @@ def phase_steps(site: Record, azimuth_rad: float, elevation_rad: float) -> tuple
     return PHASE_PER_SINE * across, PHASE_PER_SINE * up
 
 
-@inlined
+@compiled
 def phasor(phase: float) -> complex:
     """exp(j·phase) for |phase| up to a little over π, by a series, which vectorises."""
     square = phase * phase / 16
@@ -81,7 +81,7 @@ def phasor(phase: float) -> complex:
     return half * half
 
 
-@inlined
+@compiled
 def raised(base: complex, exponent: int) -> complex:
     result = 1 + 0j
     for _ in range(exponent):
@@ -89,7 +89,7 @@ def raised(base: complex, exponent: int) -> complex:
     return result
 
 
-@inlined
+@compiled
 def line_gain(step: complex, elements: int) -> float:
     """The power pattern of a line of equally weighted elements, 1 at its peak."""
     field = 0j

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, phasor
 from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS
 from radar_envs.stap.geometry import BIN_M, EARTH_RADIUS_M, RANGE_AT_O_M
@@ -48,12 +48,12 @@ def empty_terms() -> Floats:
     return aligned_zeros(4, 2 * RAYS).view(np.float64)
 
 
-@inlined
+@compiled
 def _cell(position_m: float) -> float:
     return min(max(position_m / CELL_M + HALF_CELLS, 0.0), 2 * HALF_CELLS - 1e-6)
 
 
-@inlined
+@compiled
 def ground(terrain: Terrain, north_m: float, east_m: float) -> tuple[float, float, float]:
     """The height, interpolated bilinearly, and its slopes to the north and east."""
     north, east = _cell(north_m), _cell(east_m)
@@ -106,7 +106,7 @@ def survey(
         _cast_shadows(patches, radar, site, terrain, _heading(ahead, ray), ray)
 
 
-@inlined
+@compiled
 def _heading(ahead: complex, ray: int) -> complex:
     """A ray's direction, as north + j·east."""
     return ahead * complex(_RAY_COSINE[ray], _RAY_SINE[ray])
@@ -125,7 +125,7 @@ def _apply_line_gain(power: Floats, phase_rad: Floats, elements: int, terms: Flo
         power[ray] *= (field[ray] / elements) ** 2
 
 
-@inlined
+@compiled
 def _cast_shadows(
     patches: Patches, radar: Radar, site: Record, terrain: Terrain, heading: complex, ray: int
 ) -> None:
@@ -143,7 +143,7 @@ def _cast_shadows(
         patches.power[ring, ray] *= slope >= horizon
 
 
-@inlined
+@compiled
 def _may_hide(
     radar: Radar,
     site: Record,
@@ -162,7 +162,7 @@ def _may_hide(
     )
 
 
-@inlined
+@compiled
 def _sight_slope(
     radar: Radar, site: Record, terrain: Terrain, heading: complex, distance_m: float
 ) -> float:
@@ -172,7 +172,7 @@ def _sight_slope(
     return (height_m - radar.height_m) / distance_m - distance_m * _DROP_PER_M2
 
 
-@inlined
+@compiled
 def _meet_ground(
     radar: Radar, site: Record, terrain: Terrain, heading: complex, distance_m: float
 ) -> tuple[float, float]:
@@ -246,14 +246,14 @@ def fill_covariance(
                     out[other, channel] = radar.clutter_scale * value + (other == channel)
 
 
-@inlined
+@compiled
 def _at(correlation: NDArray[np.complex128], middle: int, rows: int, columns: int) -> complex:
     if columns < 0:
         return correlation[middle - rows, -columns].conjugate()
     return correlation[middle + rows, columns]
 
 
-@inlined
+@compiled
 def first_range_m(radar: Radar, site: Record) -> float:
     """r_min, the middle of the nearest bin."""
     return site.range_m - (radar.range_bins - 1) / 2 * BIN_M

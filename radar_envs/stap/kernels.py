@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.jit import compiled, inlined, kernel
+from radar_envs.compiled.jit import compiled, kernel
 from radar_envs.compiled.random import Stream, subkey, uniform
 from radar_envs.stap import clutter, namf
 from radar_envs.stap.array import Radar, Record, fill_steering, phase_steps
@@ -118,7 +118,7 @@ def build_stap_sites(
         site.target_power = _calibrate(sites, index, radar, scratch)
 
 
-@inlined
+@compiled
 def _aim(site: Record, height_m: float) -> None:
     """Face the scene's centre, and put the constrained area at sea level as Table II does."""
     north_m, east_m = SCENE_CENTRE_M[0] - site.north_m, SCENE_CENTRE_M[1] - site.east_m
@@ -147,7 +147,7 @@ def _calibrate(sites: Sites, index: int, radar: Radar, scratch: Scratch) -> floa
     return len(scratch.steering) * math.exp(-log_gain - MEAN_LOG_LOSS)
 
 
-@inlined
+@compiled
 def _illuminate(
     whitener: Matrix,
     scratch: Scratch,
@@ -160,7 +160,7 @@ def _illuminate(
     invert_cholesky(whitener, scratch.covariance)
 
 
-@inlined
+@compiled
 def _open_stream(stream: Stream, world: Record) -> None:
     stream[0] = subkey(world.key, world.draws)
     world.draws += 1
@@ -192,7 +192,7 @@ def start_stap_episodes(
         _draw_target(world, stream)
 
 
-@inlined
+@compiled
 def _draw_target(world: Record, stream: Stream) -> None:
     """Eq 1."""
     _open_stream(stream, world)
@@ -207,7 +207,7 @@ def draw_stap_targets(worlds: NDArray[np.void], which: Indices, stream: Stream) 
         _draw_target(worlds[index], stream)
 
 
-@inlined
+@compiled
 def _spherical(
     radar: Radar, site: Record, action: NDArray[np.float64]
 ) -> tuple[float, float, float]:

@@ -1,38 +1,15 @@
-"""Sixteen float32 values that compiled code treats as one number.
+"""Loading and storing sixteen float32 lanes, which is about one row of the matrices here."""
 
-The matrices here are about 16 wide, too short for LLVM's loop vectoriser, so the kernels name
-their vectors. LLVM maps them to whatever registers the processor has.
-"""
-
-import operator
 from typing import Any
 
-from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
+
+from radar_envs.compiled.lanes import LanesType, widen
 
 WIDTH = 16
-Lanes = Any
-
-intrinsic: Any = extending.intrinsic  # callers leave out the first parameter
-
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
-_INDEX = ir.IntType(32)
-
-
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="Lanes")
-
-
-_LANES = _LanesType()
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+_LANES = LanesType(32, WIDTH)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -46,7 +23,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         last = [*index[:-1], builder.add(index[-1], index[-1].type(WIDTH - 1))]
         cgutils.get_item_pointer(context, builder, array_type, array, last, boundscheck=True)
     first = cgutils.get_item_pointer(context, builder, array_type, array, index)
-    return builder.bitcast(first, _VECTOR.as_pointer())
+    return builder.bitcast(first, _LANES.vector.as_pointer())
 
 
 @intrinsic
@@ -55,7 +32,7 @@ def load(typing_context: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments)
-        return builder.load(address, align=4, typ=_VECTOR)
+        return builder.load(address, align=4, typ=_LANES.vector)
 
     return _LANES(array, index), generate
 
@@ -75,37 +52,6 @@ def repeat(typing_context: Any, value: Any) -> Any:
     """One value in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), arguments[0], _INDEX(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)(None))
+        return widen(context, builder, arguments[0], types.float32, _LANES)
 
     return _LANES(types.float32), generate
-
-
-@intrinsic
-def total(typing_context: Any, lanes: Any) -> Any:
-    """The sum of the lanes."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), _VECTOR])
-        name = f"llvm.vector.reduce.fadd.v{WIDTH}f32"
-        function = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.call(function, [ir.FloatType()(0), arguments[0]], fastmath=("reassoc",))
-
-    return types.float32(lanes), generate
-
-
-def _define(operation: Any, instruction: str) -> None:
-    type_callable(operation)(
-        lambda context: lambda left, right: _LANES if left == right == _LANES else None
-    )
-    lower_builtin(operation, _LANES, _LANES)(
-        lambda context, builder, signature, arguments: getattr(builder, instruction)(
-            *arguments, flags=("contract",)
-        )
-    )
-
-
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")

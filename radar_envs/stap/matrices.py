@@ -9,8 +9,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.jit import compiled, inlined
-from radar_envs.stap.lanes import WIDTH, Lanes, load, repeat, store
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import Lanes
+from radar_envs.stap.lanes import WIDTH, load, repeat, store
 
 Matrix = NDArray[np.float32]
 ComplexLanes = tuple[Lanes, Lanes]
@@ -28,40 +29,40 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     return spare[start : start + size].reshape(shape)
 
 
-@inlined
+@compiled
 def read(matrix: Matrix, row: int, column: int) -> ComplexLanes:
     return load(matrix, (0, row, column)), load(matrix, (1, row, column))
 
 
-@inlined
+@compiled
 def write(matrix: Matrix, row: int, column: int, value: ComplexLanes) -> None:
     store(matrix, (0, row, column), value[0])
     store(matrix, (1, row, column), value[1])
 
 
-@inlined
+@compiled
 def entry(matrix: Matrix, row: int, column: int) -> ComplexLanes:
     """One entry, in every lane."""
     at_row, at_column = np.uintp(row), np.uintp(column)  # unsigned skips the test for wraparound
     return repeat(matrix[0, at_row, at_column]), repeat(matrix[1, at_row, at_column])
 
 
-@inlined
+@compiled
 def constant(value: float) -> ComplexLanes:
     return repeat(value), repeat(0.0)
 
 
-@inlined
+@compiled
 def times(a: ComplexLanes, b: ComplexLanes) -> ComplexLanes:
     return a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]
 
 
-@inlined
+@compiled
 def add_product(to: ComplexLanes, a: ComplexLanes, b: ComplexLanes) -> ComplexLanes:
     return to[0] + a[0] * b[0] - a[1] * b[1], to[1] + a[0] * b[1] + a[1] * b[0]
 
 
-@inlined
+@compiled
 def _add_conjugate_product(to: ComplexLanes, a: ComplexLanes, b: ComplexLanes) -> ComplexLanes:
     return to[0] + a[0] * b[0] + a[1] * b[1], to[1] + a[0] * b[1] - a[1] * b[0]
 
@@ -96,7 +97,7 @@ def multiply_adjoint(out: Matrix, left: Matrix, right: Matrix) -> None:
             _write_rows(out, row, column, (first, second, third, fourth))
 
 
-@inlined
+@compiled
 def _write_rows(out: Matrix, row: int, column: int, rows: tuple[ComplexLanes, ...]) -> None:
     write(out, row, column, rows[0])
     write(out, row + 1, column, rows[1])

@@ -15,12 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import total
 from radar_envs.compiled.random import Stream, fill_normal, normal_pair, uniform
 from radar_envs.stap.array import Radar, Record, phase_steps, phasor, raised
 from radar_envs.stap.config import ARRAY_COLUMNS
 from radar_envs.stap.geometry import AZIMUTH_RAD, HALF_AZIMUTH_RAD, HALF_ELEVATION_RAD
-from radar_envs.stap.lanes import WIDTH, repeat, store, total
+from radar_envs.stap.lanes import WIDTH, repeat, store
 from radar_envs.stap.matrices import (
     Matrix,
     add_product,
@@ -86,7 +87,7 @@ def fill_grid(grid: Matrix, radar: Radar, site: Record) -> None:
                 grid[0, 1, cell], grid[1, 1, cell] = past.real, past.imag
 
 
-@inlined
+@compiled
 def _spread(cell: int, cells: int) -> float:
     return (2 * cell - (cells - 1)) / max(cells - 1, 1)
 
@@ -145,7 +146,7 @@ def draw_residual(work: Workspace, radar: Radar, stream: Stream) -> None:
         inverse[0, row, row] = scale
 
 
-@inlined
+@compiled
 def _gamma(stream: Stream, shape: float) -> float:
     """A Gamma(shape ≥ 1) draw, by Marsaglia and Tsang's rejection method."""
     centre = shape - 1 / 3

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, inlined
-from radar_envs.network.maths.lanes import get, put, total
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import total
+from radar_envs.network.maths.lanes import get, put
 from radar_envs.network.maths.records import Record, record
 from radar_envs.network.motion import HARD, LEFT, N_MODELS, N_SIGNALS, RIGHT, SILENCE, STRAIGHT
 
@@ -120,7 +121,7 @@ def _count_manoeuvre(manoeuvres: Any, sums: Any) -> None:
     manoeuvres[SPEED_SUM] += weight * noise_gain_s**2 * root_speed
 
 
-@inlined
+@compiled
 def _velocity(start: Any, end: Any) -> tuple[float, float, float]:
     per_start, per_end = 1.0 / start[_WEIGHT], 1.0 / end[_WEIGHT]
     span_s = end[_TIME] * per_end - start[_TIME] * per_start
@@ -140,26 +141,26 @@ def count_signal(track: Record, signal: int, intercept_probability: float) -> No
         track.signal_entropy = entropy(signal_shares(track.evidence, intercept_probability))
 
 
-@inlined
+@compiled
 def radar_samples(evidence: Record) -> float:
     """Rounded, since soft counts sum to a whole number only nearly, and thresholds sit on those."""
     return np.rint(total(get(evidence.motion_counts, 0)))
 
 
-@inlined
+@compiled
 def esm_samples(evidence: Record) -> float:
     counts = evidence.signal_counts
     return float(counts[0] + counts[1] + counts[2] + counts[3])
 
 
-@inlined
+@compiled
 def motion_shares(evidence: Record) -> MotionShares:
     """Eq 26 over straight, turning and hard."""
     counts, each = evidence.motion_counts[0], 1 / radar_samples(evidence)
     return counts[STRAIGHT] * each, (counts[LEFT] + counts[RIGHT]) * each, counts[HARD] * each
 
 
-@inlined
+@compiled
 def signal_shares(evidence: Record, intercept_probability: float) -> SignalShares:
     """Eq 28, corrected for the emissions that a receiver misses and so counts as silence."""
     counts = evidence.signal_counts
@@ -168,7 +169,7 @@ def signal_shares(evidence: Record, intercept_probability: float) -> SignalShare
     return max(1 - heard * each, 0.0), counts[1] * each, counts[2] * each, counts[3] * each
 
 
-@inlined
+@compiled
 def entropy(shares: Any) -> float:
     """Eq 43: Shannon entropy, scaled to [0, 1]."""
     nats = 0.0
@@ -177,6 +178,6 @@ def entropy(shares: Any) -> float:
     return min(max(nats / math.log(len(shares)), 0.0), 1.0)
 
 
-@inlined
+@compiled
 def _add_to_row(table: Any, row: int, value: Any) -> None:
     put(table, row, get(table, row) + value)

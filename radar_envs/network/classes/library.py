@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.classes.evidence import (
     EVIDENCE,
     entropy,
@@ -55,13 +55,13 @@ def write_profile(profile: Record, evidence: Record, intercept_probability: floa
     signal[0], signal[1], signal[2], signal[3] = signal_shares(evidence, intercept_probability)
 
 
-@inlined
+@compiled
 def profile_distance(one: Record, other: Record) -> float:
     """The sum in Eq 41."""
     return _distance(one.motion, other.motion) + _distance(one.signal, other.signal)
 
 
-@inlined
+@compiled
 def _distance(one: Any, other: Any) -> float:
     """Eq 38 with p = 2."""
     squares = 0.0

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.maths.records import Records, record
 
 UNMATCHED = -1
@@ -30,13 +30,13 @@ def allocate_matching(size: int, n_edges: int) -> Matching:
     return Matching(rows, np.zeros(n_edges, _EDGE), columns, np.zeros(size, np.int32))
 
 
-@inlined
+@compiled
 def open_row(matching: Matching, row: int) -> None:
     first_edge = matching.rows[row - 1].end_edge if row else np.int32(0)
     matching.rows[row].first_edge = matching.rows[row].end_edge = first_edge
 
 
-@inlined
+@compiled
 def add_edge(matching: Matching, row: int, column: int, cost: float) -> None:
     edge = matching.edges[matching.rows[row].end_edge]
     edge.column, edge.cost = column, cost

@@ -2,13 +2,13 @@
 
 import math
 
-from radar_envs.compiled.jit import inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.maths.algebra import Number
 
 _TAN_PI_8 = math.tan(math.pi / 8)
 
 
-@inlined
+@compiled
 def sinc_and_versine(angle_rad: Number) -> tuple[Number, Number]:
     """sin(a)/a and (1 - cos(a))/a², for angles within ±π."""
     square = angle_rad * angle_rad
@@ -19,14 +19,14 @@ def sinc_and_versine(angle_rad: Number) -> tuple[Number, Number]:
     return sinc, versine * 0.5
 
 
-@inlined
+@compiled
 def sine_and_cosine(angle_rad: float) -> tuple[float, float]:
     """For angles within ±π."""
     sinc, versine = sinc_and_versine(angle_rad)
     return sinc * angle_rad, 1 - versine * angle_rad**2
 
 
-@inlined
+@compiled
 def atan2(y: float, x: float) -> float:
     small, large = min(abs(x), abs(y)), max(abs(x), abs(y)) + 1e-300
     shifted = 1.0 * (small > _TAN_PI_8 * large)  # then measured from 45°
@@ -39,7 +39,7 @@ def atan2(y: float, x: float) -> float:
     return math.copysign(math.pi / 2 - math.copysign(math.pi / 2 - angle, x), y)
 
 
-@inlined
+@compiled
 def gaussian_falloff(squared_distance: Number) -> Number:
     """exp(-d²/2), which keeps falling, however far out."""
     part = squared_distance * (1 / 128)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, inlined, pasted
+from radar_envs.compiled.jit import compiled, pasted
 from radar_envs.network.maths.records import Records, record
 
 _WIDTH_M = 500.0
@@ -52,6 +52,6 @@ def find_within(strips: Strips, position_m: Any, radius_m: float) -> Any:
     return strips.found[:count]
 
 
-@inlined
+@compiled
 def _strip(starts: Any, x_m: float) -> int:
     return int(min(max(x_m / _WIDTH_M, 0.0), len(starts) - 2.0))

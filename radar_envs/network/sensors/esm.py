@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, normal_pair, uniform
 from radar_envs.network.maths.algebra import dot, subtract, vector
 from radar_envs.network.maths.records import Record, Records, record
@@ -36,7 +36,7 @@ def listen(
     return count
 
 
-@inlined
+@compiled
 def dipole_gain(axis_cosine: float) -> float:
     """A half-wave dipole's power gain, by the cosine of the angle from its axis."""
     return _DIPOLE_PEAK_GAIN * math.cos(math.pi / 2 * axis_cosine) ** 2 / (1 - axis_cosine**2)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, fill_normal, poisson, small_poisson, uniform
 from radar_envs.network.maths.algebra import Vector, subtract, vector
 from radar_envs.network.maths.records import Record, Records, record
@@ -55,7 +55,7 @@ def scan(
     return count + false_alarms
 
 
-@inlined
+@compiled
 def _polar(offset_m: Vector) -> Vector:
     """Range, azimuth clockwise from north, and elevation."""
     east, north, up = offset_m
@@ -63,7 +63,7 @@ def _polar(offset_m: Vector) -> Vector:
     return math.sqrt(ground**2 + up**2), atan2(east, north), atan2(up, ground)
 
 
-@inlined
+@compiled
 def _sort_by_range(detections: Records) -> None:
     for index in range(1, len(detections)):
         moving = detections[index]

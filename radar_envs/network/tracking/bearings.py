@@ -2,12 +2,13 @@
 
 import math
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled import lanes
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import total
 from radar_envs.network.classes.evidence import count_signal
-from radar_envs.network.maths import lanes
 from radar_envs.network.maths.algebra import apply, dot, vector, wrap_angle
 from radar_envs.network.maths.assignment import UNMATCHED, Matching, add_edge, open_row, solve
-from radar_envs.network.maths.lanes import get, total
+from radar_envs.network.maths.lanes import get
 from radar_envs.network.maths.records import Record, Records
 from radar_envs.network.maths.series import atan2, gaussian_falloff
 from radar_envs.network.motion import SILENCE
@@ -45,7 +46,7 @@ def match_intercepts(
     return unmatched
 
 
-@inlined
+@compiled
 def _predicted_bearing(track: Record, model: Record) -> tuple[float, float]:
     east, north, _ = vector(track.position_m)
     ground_m2 = east**2 + north**2 + 1e-6

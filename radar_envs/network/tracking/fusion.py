@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import total
 from radar_envs.network.classes.dossiers import Archive, move_to_dossier, open_dossier
 from radar_envs.network.maths.algebra import (
     add,
@@ -17,7 +18,7 @@ from radar_envs.network.maths.algebra import (
     trace,
     vector,
 )
-from radar_envs.network.maths.lanes import get, total
+from radar_envs.network.maths.lanes import get
 from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.maths.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.nodes import covers
@@ -127,7 +128,7 @@ def group_estimates(estimates: Records, strips: Strips, nearest: Any) -> int:
     return count
 
 
-@inlined
+@compiled
 def _distance(one: Record, other: Record) -> float:
     gap_m = subtract(vector(one.position_m), vector(other.position_m))
     return float(dot(gap_m, gap_m) / (one.variance_m2 + other.variance_m2))
@@ -189,7 +190,7 @@ def share_dossiers(
             move_to_dossier(track, group.dossier, archive)
 
 
-@inlined
+@compiled
 def _find_label(tracks: Records, label: int, last_slot: int) -> int:
     if last_slot < len(tracks) and tracks[last_slot].label == label:
         return last_slot

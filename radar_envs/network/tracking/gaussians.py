@@ -6,7 +6,7 @@ add linearly and so keep the spread of the means.
 
 from typing import Any, NamedTuple
 
-from radar_envs.compiled.jit import inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.maths.algebra import (
     Matrix,
     Number,
@@ -45,31 +45,31 @@ class Gaussian(NamedTuple):
     vv: Matrix  # and velocity with velocity
 
 
-@inlined
+@compiled
 def get_vector(table: Any, row: int) -> Vector:
     return get(table, row), get(table, row + 1), get(table, row + 2)
 
 
-@inlined
+@compiled
 def put_vector(table: Any, row: int, a: Vector) -> None:
     put(table, row, a[0])
     put(table, row + 1, a[1])
     put(table, row + 2, a[2])
 
 
-@inlined
+@compiled
 def get_symmetric(table: Any, row: int) -> Matrix:
     x, (yy, yz, zz) = get_vector(table, row), get_vector(table, row + 3)
     return x, (x[1], yy, yz), (x[2], yz, zz)
 
 
-@inlined
+@compiled
 def put_symmetric(table: Any, row: int, a: Matrix) -> None:
     put_vector(table, row, a[0])
     put_vector(table, row + 3, (a[1][1], a[1][2], a[2][2]))
 
 
-@inlined
+@compiled
 def read(table: Any) -> Gaussian:
     cross = CROSS_COVARIANCE
     return Gaussian(
@@ -81,7 +81,7 @@ def read(table: Any) -> Gaussian:
     )
 
 
-@inlined
+@compiled
 def write(table: Any, gaussian: Gaussian) -> None:
     put_vector(table, POSITION, gaussian.position)
     put_vector(table, VELOCITY, gaussian.velocity)
@@ -91,26 +91,26 @@ def write(table: Any, gaussian: Gaussian) -> None:
     put_symmetric(table, VELOCITY_COVARIANCE, gaussian.vv)
 
 
-@inlined
+@compiled
 def raw_moments(gaussian: Gaussian) -> Gaussian:
     """Second moments about the origin, in place of covariances."""
     p, v, pp, pv, vv = gaussian
     return Gaussian(p, v, plus(pp, outer(p, p)), plus(pv, outer(p, v)), plus(vv, outer(v, v)))
 
 
-@inlined
+@compiled
 def from_raw_moments(moments: Gaussian) -> Gaussian:
     p, v, pp, pv, vv = moments
     return Gaussian(p, v, minus(pp, outer(p, p)), minus(pv, outer(p, v)), minus(vv, outer(v, v)))
 
 
-@inlined
+@compiled
 def write_moments(moments: Any, table: Any) -> None:
     """Write the raw moments of the Gaussian in `table`."""
     write(moments, raw_moments(read(table)))
 
 
-@inlined
+@compiled
 def predict(prior: Gaussian, turn_rad_s: Number, noise_psd: Vector, step_s: float) -> Gaussian:
     """A coordinated turn with white acceleration noise of the given density on each axis."""
     move, turn = coordinated_turn(turn_rad_s, step_s)
@@ -128,7 +128,7 @@ def predict(prior: Gaussian, turn_rad_s: Number, noise_psd: Vector, step_s: floa
     )
 
 
-@inlined
+@compiled
 def update(prior: Gaussian, position_m: Vector, covariance_m2: Matrix) -> Gaussian:
     """The Kalman update with a measured position."""
     precision, _ = invert_symmetric(plus(prior.pp, covariance_m2))
@@ -145,7 +145,7 @@ def update(prior: Gaussian, position_m: Vector, covariance_m2: Matrix) -> Gaussi
     )
 
 
-@inlined
+@compiled
 def update_along(
     prior: Gaussian, direction: Vector, offset_m: float, variance_m2: float
 ) -> tuple[Gaussian, Number, Number]:

@@ -2,7 +2,7 @@
 
 import math
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, normal_pair
 from radar_envs.network.layout import N_NODE_ENTRIES
 from radar_envs.network.maths.records import Record, Records, record
@@ -21,7 +21,7 @@ REPORTED_TRACK = record(
 )
 
 
-@inlined
+@compiled
 def free_slot(reports: Records) -> int:
     for slot in range(len(reports)):
         if reports[slot].sent_step == NONE:

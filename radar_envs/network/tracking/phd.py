@@ -7,11 +7,12 @@ labels. After each update a label's components are merged to one for each motion
 import math
 from typing import Any
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled import lanes
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import Lanes, total
 from radar_envs.network.classes.evidence import begin_evidence, count_motion
-from radar_envs.network.maths import lanes
 from radar_envs.network.maths.algebra import apply, dot, invert_symmetric, plus, subtract, vector
-from radar_envs.network.maths.lanes import Lanes, get, put, total
+from radar_envs.network.maths.lanes import get, put
 from radar_envs.network.maths.records import Record, Records, local, record
 from radar_envs.network.maths.series import gaussian_falloff
 from radar_envs.network.motion import N_MODELS, TURN_SIGNS, turn_rate_rad_s
@@ -58,7 +59,7 @@ def predict_tracks(node: Record, tracks: Records, library: Records, model: Recor
         summarise(track)
 
 
-@inlined
+@compiled
 def _mix_models(track: Record, moments: Any, transitions: Any) -> None:
     """Eq 20: what flows into each model from all four, merged into one Gaussian."""
     before = track.probabilities[0]
@@ -173,7 +174,7 @@ def _update_label(track: Record, pairs: Records, plots: Records, model: Record) 
     return likeliest if detected > 0.01 else NONE
 
 
-@inlined
+@compiled
 def _absorb(moments: Any, weights: Lanes, other: Any, other_weights: Lanes) -> Lanes:
     share = other_weights / (weights + other_weights + 1e-300)
     for row in range(N_ROWS):
@@ -181,7 +182,7 @@ def _absorb(moments: Any, weights: Lanes, other: Any, other_weights: Lanes) -> L
     return weights + other_weights
 
 
-@inlined
+@compiled
 def _finish_merge(track: Record, moments: Any, weights: Lanes) -> None:
     write(track.mixture, from_raw_moments(read(moments)))
     track.weight = total(weights)

@@ -2,7 +2,7 @@
 
 import math
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
 from radar_envs.network.maths.algebra import (
     Vector,
     add,
@@ -64,7 +64,7 @@ def form_plots(plots: Records, detections: Records, model: Record) -> int:
     return count
 
 
-@inlined
+@compiled
 def _offset(detection: Record, origin: Record) -> Vector:
     return (
         detection.range_m - origin.range_m,
@@ -73,7 +73,7 @@ def _offset(detection: Record, origin: Record) -> Vector:
     )
 
 
-@inlined
+@compiled
 def _convert(plot: Record, model: Record) -> None:
     """The unbiased Cartesian position of a centroid, and its covariance."""
     first = plot.first.range_m, plot.first.azimuth_rad, plot.first.elevation_rad

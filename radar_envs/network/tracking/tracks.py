@@ -3,10 +3,11 @@
 import math
 from typing import Any
 
-from radar_envs.compiled.jit import compiled, inlined
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.lanes import Lanes, total
 from radar_envs.network.classes.evidence import EVIDENCE, WINDOWS
 from radar_envs.network.maths.algebra import dot, store, subtract, trace
-from radar_envs.network.maths.lanes import Lanes, get, put, total
+from radar_envs.network.maths.lanes import get, put
 from radar_envs.network.maths.records import Record, local, record
 from radar_envs.network.motion import N_MODELS
 from radar_envs.network.tracking.gaussians import (
@@ -43,12 +44,12 @@ TRACK = record(
 )
 
 
-@inlined
+@compiled
 def is_confirmed(track: Record) -> bool:
     return bool((track.hits >= 2) & (track.existence > 0.5))
 
 
-@inlined
+@compiled
 def summarise(track: Record) -> None:
     shares, models = get(track.probabilities, 0), read(track.mixture)
     east, north, up = models.position
@@ -59,7 +60,7 @@ def summarise(track: Record) -> None:
     track.speed_m_s = math.sqrt(total(shares * dot(models.velocity, models.velocity)))
 
 
-@inlined
+@compiled
 def set_probabilities(track: Record, weights: Lanes) -> None:
     """Normalise `weights`. The floor lets a model recover from a far outlier."""
     shares = weights * (1 / (total(weights) + 1e-300)) + 1e-20
