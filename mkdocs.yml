@@ -27,6 +27,7 @@ nav:
   - Tasks:
       - tasks/mode-selection.md
       - tasks/quiet-tracking.md
+      - network-model.md
       - tasks/stap-localization.md
       - tasks/stap-adaptation.md
       - tasks/stap-search.md
