@@ -92,7 +92,7 @@ class Coordinated(Policy):
         self._idle_s = np.zeros((len(rngs), config.node_slots))
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.bool_]:
-        config, region_m = self._config, 1000 * self._config.region_km
+        config = self._config
         nodes, tracks, epoch_phase = split_state(observations, config.node_slots)
         targets_per_cell = config.mean_targets / self._unseen[0].size
         self._unseen += targets_per_cell * max(config.death_rate_per_s, 1e-3) * config.step_s
@@ -100,18 +100,46 @@ class Coordinated(Policy):
         self._unconfirmed[epoch_phase == 0] = self._idle_s[epoch_phase == 0] = 0
 
         n_tracks = np.count_nonzero(tracks[..., TrackState.PRESENT], axis=1)
-        tracks = tracks[:, : n_tracks.max()]
+        track_rows = self._describe_tracks(tracks[:, : n_tracks.max()], nodes)
+        node_rows = self._describe_nodes(nodes)
+        # A value starts as a bound that any real one is under; an empty slot is never chosen.
+        values = np.where(nodes[..., Observation.ACTIVE] > 0, 1e30, -1.0)
+        radiate = np.zeros(values.shape, bool)
+        self._unconfirmed *= 0.5
+        schedule_radars(
+            radiate,
+            values,
+            node_rows,
+            track_rows,
+            n_tracks,
+            self._unseen,
+            self._unconfirmed,
+            self._terms,
+        )
+        self._idle_s = np.where(radiate, 0, self._idle_s + config.step_s)
+        return radiate
+
+    def _describe_tracks(self, tracks: Any, nodes: Any) -> NDArray[np.float64]:
+        """East, north, height, variance, and the worth of checking that it still exists."""
+        region_m = 1000 * self._config.region_km
         drift_m = self.lookahead_s * unsquash(
             tracks[..., TrackState.VELOCITY_UNCERTAINTY], SPEED_SCALE_M_S
         )
         unseen_s = unsquash(tracks[..., TrackState.TIME_SINCE_RADAR], TIME_SCALE_S)
-        rows = [
+        delay_s = unsquash(nodes[..., NodeState.REPORT_AGE], TIME_SCALE_S).max(1, keepdims=True)
+        unseen_s = np.maximum(unseen_s - delay_s, 0)  # a slow link says nothing about a target
+        columns = [
             region_m * tracks[..., TrackState.EAST],
             region_m * tracks[..., TrackState.NORTH],
             unsquash(tracks[..., TrackState.HEIGHT], HEIGHT_SCALE_M),
             unsquash(tracks[..., TrackState.UNCERTAINTY], DISTANCE_SCALE_M) ** 2 + drift_m**2,
             self.doubt_m * (1 - 1 / (1 + (unseen_s / self.doubt_s) ** 4)) / self.track_weight,
         ]
+        return np.stack(columns, axis=-1, dtype=np.float64)
+
+    def _describe_nodes(self, nodes: Any) -> NDArray[np.float64]:
+        """East, north, readiness, a look's worth to the node itself, and whether it has tracks."""
+        config, region_m = self._config, 1000 * self._config.region_km
         fresh = 1 / (1 + (self._idle_s / self.stale_s) ** 2)
         columns = [
             region_m * nodes[..., NodeState.EAST],
@@ -121,22 +149,7 @@ class Coordinated(Policy):
             + self.upkeep_m * unsquash(nodes[..., Observation.TRACKS], COUNT_SCALE),
             nodes[..., Observation.TRACKS] > 0,
         ]
-        # A value starts as a bound that any real one is under; an empty slot is never chosen.
-        values = np.where(nodes[..., Observation.ACTIVE] > 0, 1e30, -1.0)
-        radiate = np.zeros(values.shape, bool)
-        self._unconfirmed *= 0.5
-        schedule_radars(
-            radiate,
-            values,
-            np.stack(columns, axis=-1, dtype=float),
-            np.stack(rows, axis=-1, dtype=float),
-            n_tracks,
-            self._unseen,
-            self._unconfirmed,
-            self._terms,
-        )
-        self._idle_s = np.where(radiate, 0, self._idle_s + config.step_s)
-        return radiate
+        return np.stack(columns, axis=-1, dtype=np.float64)
 
 
 @kernel
