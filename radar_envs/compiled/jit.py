@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,6 +14,7 @@ import numba
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_PREPARING = threading.Lock()  # threads reach a kernel together, and Numba's config is global
 
 # Kernels never allocate, so reference counting (_nrt) is off: its atomics cost more than the maths.
 _OPTIONS: dict[str, Any] = {
@@ -59,7 +61,9 @@ def kernel(function: Function) -> Function:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
-        return dispatcher()(*arguments)
+        with _PREPARING:
+            jitted = dispatcher()
+        return jitted(*arguments)
 
     return cast(Function, call)
 

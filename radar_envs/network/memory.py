@@ -104,7 +104,7 @@ def initial_capacities(config: NetworkSettings) -> Capacities:
         Shortage.TARGETS: targets,
         Shortage.TRACKS: poisson_bound(returns, 1e-5) + poisson_bound(max(returns, heard), 1e-5),
         Shortage.REPORTS: 1 + min(math.ceil(in_flight) + (in_flight > 0), config.steps_per_epoch),
-        Shortage.FUSED: 2 * targets,
+        Shortage.FUSED: 7 * targets // 4 + 1,
     }
 
 

@@ -78,7 +78,7 @@ class NetworkSimulator(TeamSimulator):
             shortages = self.worlds.status["shortage"]
             worlds = np.flatnonzero(shortages)
             for shortage in map(memory.Shortage, set(shortages[worlds])):
-                self._capacities[shortage] += self._capacities[shortage] // 16 + 2
+                self._capacities[shortage] += self._capacities[shortage] // 16 + 1
             self.worlds = memory.enlarged(self.worlds, self.config, self._capacities)
             self._scratch.clear()
 
