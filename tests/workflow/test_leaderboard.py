@@ -1,13 +1,21 @@
+from pathlib import Path
+
+import pytest
+
 import radar_baselines.stap
 import radar_envs
 from radar_baselines import baseline_names, load_policy
+from radar_baselines.catalog import shipped_weights, task_slug
 from radar_baselines.leaderboard import pages, protocol, records
 from radar_baselines.ppo import PpoRecipe
 from radar_baselines.ppo.training import train
+from radar_baselines.runs import load_runs
 from radar_envs import evaluate
+from radar_envs.evaluation import Results
 from radar_envs.seeding import Purpose
 
 TASK = "radar/StapLocalization-v0"
+RESULTS = Path(__file__).parents[2] / "baselines" / "results"
 
 
 def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
@@ -41,3 +49,14 @@ def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
     for part in ('| `site` | `"O"` |', "docs/images/curves-stap-localization.png", 'site="E"'):
         assert part in text
     assert dict(pages.generated_pages(tmp_path, results)) == {page: text}
+
+
+@pytest.mark.parametrize("task", radar_envs.TASKS.values(), ids=radar_envs.TASKS)
+def test_the_records_describe_todays_task_and_baselines(task):
+    folder = RESULTS / task_slug(task.id)
+    scores = Results.load(folder / "scores.json")
+    assert scores.policies == baseline_names(task)
+    assert scores.settings == task.configure().model_dump(mode="json", exclude={"threads"})
+    for name in scores.policies:
+        if shipped_weights(task.id, name).exists():
+            assert len(load_runs(folder / name)) >= records.MIN_SEEDS
