@@ -140,13 +140,6 @@ def _restore(checkpoint: Checkpoint, device: str) -> PPO:
     return PPO.load(io.BytesIO(checkpoint.model), env, device, force_reset=False)
 
 
-def _torch_threads(model: PPO, plan: Plan) -> int:
-    """Dense layers gain little from threads, and slow down severalfold if a core is shared."""
-    convolutions = (torch.nn.Conv1d, torch.nn.Conv2d, torch.nn.Conv3d)
-    heavy = any(isinstance(layer, convolutions) for layer in model.policy.modules())
-    return plan.threads if heavy or "threads" in plan.settings else 1
-
-
 class _StretchEnded(Exception):
     """Leaves `learn` between an update and the next rollout, where SB3 has no way to stop."""
 
