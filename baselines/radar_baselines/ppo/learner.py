@@ -87,9 +87,9 @@ def learn_for_a_stretch(plan: Plan, checkpoint: Checkpoint) -> Checkpoint:
         model.set_logger(Logger(None, []))
         size = max(1.0, len(checkpoint.worlds) / _CHECKPOINT_BYTES)
         stretch_s = _STRETCH_S * size if resuming else _FIRST_STRETCH_S
-        pacer = _Pacer(
-            checkpoint.seed, _torch_threads(model, plan), time.perf_counter() + stretch_s
-        )
+        # These small networks gain nothing from threads, and crawl if one of the cores is shared.
+        torch_threads = plan.threads if "threads" in plan.settings else 1
+        pacer = _Pacer(checkpoint.seed, torch_threads, time.perf_counter() + stretch_s)
         with contextlib.suppress(_StretchEnded):
             model.learn(plan.recipe.steps - checkpoint.samples, pacer, reset_num_timesteps=False)
 

@@ -23,7 +23,7 @@ from radar_envs.parallel import local_cores, run_queue
 from radar_envs.progress import progress_bar
 from radar_envs.tasks import Task, find_task
 
-# The networks are small, and more threads than this only wait for each other.
+# A recipe has few worlds, so more threads than this would each get too little to do.
 _MAX_THREADS = 8
 
 
@@ -42,7 +42,8 @@ def train(
     """Train each seed into `out/seed-K`, or resume doing so, by default with the task's recipe.
 
     Each seed leaves `model.zip` for Stable-Baselines3, `weights.safetensors`, `run.json` and
-    `curve.csv`. The seeds share the local cores equally, unless the setting `threads` is given.
+    `curve.csv`. The seeds' simulators share the local cores, and torch takes one thread a seed;
+    the setting `threads` fixes both.
     """
     task = find_task(task)
     recipe = recipe or find_recipe(task)
