@@ -98,7 +98,7 @@ def initial_capacities(config: NetworkSettings) -> Capacities:
     returns = config.mean_covered_targets + config.false_alarms_per_scan
     esm_radius_km = config.esm_radius_km or config.coverage_radius_km
     heard = min(config.target_density_per_km2 * math.pi * esm_radius_km**2, config.mean_targets)
-    in_flight = math.ceil(config.latency_median_s / config.step_s) + 2 * config.latency_sigma**0.5
+    in_flight = math.ceil(config.latency_median_s / config.step_s) + 3 * config.latency_sigma**0.5
     targets = poisson_bound(config.mean_targets, 1e-9) + 1
     return {
         Shortage.TARGETS: targets,
