@@ -26,7 +26,7 @@ def cluster(points: Records, centres: Records, stream: Stream) -> int:
     """
     for point in points:
         point.cluster = point.best_cluster = 0
-    average(points, centres[:1])
+    _average(points, centres[:1])
     _assign(points, centres[:1])
     best_count, best_silhouette = 1, 0.0
     for count in range(2, MAX_CLASSES + 1):
@@ -36,7 +36,7 @@ def cluster(points: Records, centres: Records, stream: Stream) -> int:
         for _ in range(_MAX_ITERATIONS):
             if _assign(points, centres[:count]) <= len(points) // 100:
                 break
-            average(points, centres[:count])
+            _average(points, centres[:count])
         silhouette = 0.0
         for point in points:
             silhouette += 1 - point.distance / (point.runner_up + 1e-12)
@@ -46,12 +46,12 @@ def cluster(points: Records, centres: Records, stream: Stream) -> int:
                 point.best_cluster = point.cluster
     for point in points:
         point.cluster = point.best_cluster
-    average(points, centres[:best_count])
+    _average(points, centres[:best_count])
     return best_count
 
 
 @compiled
-def average(points: Records, centres: Records) -> None:
+def _average(points: Records, centres: Records) -> None:
     """Eq 39-40: each centre is the running mean of its points' distributions."""
     for centre in centres:
         centre.n_points = 0
@@ -103,7 +103,7 @@ def _promising_seed(points: Records, stream: Stream) -> int:
 
 @compiled
 def _are_distinct(points: Records, centres: Records) -> bool:
-    average(points, centres)
+    _average(points, centres)
     for index in range(len(centres)):
         if centres[index].n_points < _LEAST_POINTS:
             return False

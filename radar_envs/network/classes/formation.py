@@ -42,7 +42,6 @@ def form_classes(
     count = cluster(points, centres, stream)
     for index in range(count):
         library[index].profile = centres[index].profile
-        library[index].n_samples = centres[index].n_points
         clear_evidence(library[index].evidence)
     for index in range(len(samples)):
         pool_evidence(library[points[index].cluster].evidence, samples[index].evidence)

@@ -27,7 +27,6 @@ CLASS = record(
     motion=MOTION,  # what its tracks' filters assume
     evidence=EVIDENCE,
     speed_m_s="f8",  # typical
-    n_samples="i8",
     true_class="i8",  # for scoring alone
 )
 
