@@ -60,6 +60,12 @@ def load_runs(folder: PathLike) -> list[Run]:
     return sorted(runs, key=lambda run: run.seed)
 
 
+def check_seeds(seeds: Sequence[int]) -> None:
+    """Each training seed names a folder and seeds torch."""
+    if not seeds or len(set(seeds)) < len(seeds) or not 0 <= min(seeds) <= max(seeds) < 2**32:
+        raise ValueError("the seeds must be distinct whole numbers from 0 to 2**32 - 1")
+
+
 def choose_device(device: str = "auto") -> str:
     """The torch device to train on: a GPU when there is one, unless the user chose."""
     import torch

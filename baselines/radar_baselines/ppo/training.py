@@ -14,7 +14,7 @@ import pandas as pd
 from radar_baselines.ppo.learner import PPO, Checkpoint, Plan, learn_for_a_stretch
 from radar_baselines.ppo.policy import export_actor
 from radar_baselines.ppo.recipe import PpoRecipe, find_recipe
-from radar_baselines.runs import Run, choose_device, curves_figure
+from radar_baselines.runs import Run, check_seeds, choose_device, curves_figure
 from radar_baselines.weights import save_weights
 from radar_envs.evaluation.fingerprint import fingerprint
 from radar_envs.files import PathLike
@@ -48,8 +48,7 @@ def train(
     task = find_task(task)
     recipe = recipe or find_recipe(task)
     recipe = recipe if steps is None else replace(recipe, steps=int(steps))
-    if not seeds or len(set(seeds)) < len(seeds) or not 0 <= min(seeds) <= max(seeds) < 2**32:
-        raise ValueError("the seeds must be distinct whole numbers from 0 to 2**32 - 1")
+    check_seeds(seeds)
     if scheduler is None:
         choose_device(device)
     settings = {**recipe.settings, **(settings or {})}

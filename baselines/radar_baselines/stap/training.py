@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from radar_baselines.runs import Run, choose_device, curves_figure, device_name
+from radar_baselines.runs import Run, check_seeds, choose_device, curves_figure, device_name
 from radar_baselines.stap.fitting import RECIPES, Fit, Recipe
 from radar_baselines.stap.learned import TASK, save_network
 from radar_baselines.stap.networks import NETWORKS
@@ -48,8 +48,7 @@ def train(
     recipe = RECIPES[name] if steps is None else replace(RECIPES[name], samples=steps)
     if recipe.samples < 2:
         raise ValueError(f"steps must be at least 2, not {recipe.samples}")
-    if not seeds or len(set(seeds)) < len(seeds) or not 0 <= min(seeds) <= max(seeds) < 2**32:
-        raise ValueError("the seeds must be distinct whole numbers from 0 to 2**32 - 1")
+    check_seeds(seeds)
     config = StapSettings.parse(**{**recipe.settings, **(settings or {})})
     NETWORKS[name](config)  # a grid that does not fit fails before any file is made
     plans = [Plan(f"seed-{seed}", recipe, config, seed) for seed in seeds]
