@@ -1,6 +1,9 @@
 """Targets that fly stretches of recorded flights, moved and turned to a random place."""
 
-from typing import TYPE_CHECKING, NamedTuple
+import functools
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -28,13 +31,14 @@ def load_recording(config: NetworkSettings) -> Recording:
     """The flights of `config.traffic`, or an empty recording when there is no file."""
     if config.traffic is None:
         return Recording(np.zeros(0, _KNOT), np.zeros(0, _FLIGHT))
-    from radar_envs.network.flights import read_flights  # pandas is slow to import
-
-    flights = read_flights(
+    path = Path(config.traffic).expanduser()
+    stat = path.stat() if os.path.isfile(path) else None  # noqa: PTH113  (the reader says why not)
+    flights = _read_once(
         config.traffic,
-        altitude_unit=config.traffic_altitude_unit,
-        columns=config.traffic_columns,
-        day_first=config.traffic_day_first,
+        stat and (stat.st_dev, stat.st_ino, stat.st_mtime_ns, stat.st_size),
+        config.traffic_altitude_unit,
+        tuple((config.traffic_columns or {}).items()),
+        config.traffic_day_first,
     )
     knots = np.zeros(sum(len(flight.time_s) for flight in flights), _KNOT)
     table = np.zeros(len(flights), _FLIGHT)
@@ -47,6 +51,22 @@ def load_recording(config: NetworkSettings) -> Recording:
         first, clock_s = first + len(own), own["clock_s"][-1]
         table[index] = clock_s, _emitter_class(flight, config)
     return Recording(knots, table)
+
+
+@functools.lru_cache(maxsize=1)
+def _read_once(
+    path: str,
+    version: object,
+    altitude_unit: Literal["m", "ft"] | None,
+    columns: tuple[tuple[str, str], ...],
+    day_first: bool | None,
+) -> list["Flight"]:
+    """A comparison builds many simulators on one file. `version` changes when the file does."""
+    from radar_envs.network.flights import read_flights  # pandas is slow to import
+
+    return read_flights(
+        path, altitude_unit=altitude_unit, columns=dict(columns), day_first=day_first
+    )
 
 
 def _emitter_class(flight: "Flight", config: NetworkSettings) -> int:

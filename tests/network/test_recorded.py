@@ -1,8 +1,11 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
+
+from radar_envs.network import flights
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 METRES_PER_DEGREE = 111_319.5
@@ -39,6 +42,19 @@ def test_a_class_column_sets_the_emissions(network, live, tmp_path):
     assert np.mean(signals == 3) == pytest.approx(0.84, abs=0.05)
     with pytest.raises(ValueError, match=r"'zeppelin'.*general-aviation"):
         network(traffic=circling(tmp_path, 48, **{"class": "zeppelin"}))
+
+
+def test_a_file_is_read_once_and_again_when_it_changes(network, tmp_path, monkeypatch):
+    reader = Mock(wraps=flights.read_flights)
+    monkeypatch.setattr(flights, "read_flights", reader)
+    for reads, (speed_m_s, nearest_class) in enumerate([(48, 0), (15, 1)], start=1):
+        path = circling(tmp_path, speed_m_s)
+        for _ in range(2):
+            assert network(traffic=path).worlds.targets["true_class"][0, 0] == nearest_class
+        assert reader.call_count == reads
+    path.unlink()
+    with pytest.raises(ValueError, match="cannot read flights"):
+        network(traffic=path)
 
 
 def test_fast_traffic_is_tracked_by_default(network, steps, tmp_path):
