@@ -14,7 +14,7 @@ from benchmarks import interfaces
 from benchmarks.against_peers import NETWORK, STAP
 from benchmarks.report import Table, rounded, verdict
 from benchmarks.timing import rates
-from radar_baselines.runs import load_runs
+from radar_baselines.learning.runs import load_runs
 from radar_envs import TASKS
 
 TENFOLD = {"n_nodes": 200, "region_km": 10 * math.sqrt(10)}

@@ -18,11 +18,11 @@ from benchmarks.timing import Workload, on_cores, rates
 from radar_baselines import baseline_names, load_policy
 from radar_baselines.stap.training import train
 from radar_envs import TASKS, evaluate
-from radar_envs.network.flights import read_flights
-from radar_envs.parallel import library_threads
 from radar_envs.policy import observations_for
-from radar_envs.progress import progress_bar
+from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.progress import progress_bar
 from radar_envs.stap.dataset import write_dataset
+from radar_envs.world.flights import read_flights
 
 QUIET, ADAPTATION, SEARCH = (
     f"radar/{name}-v0" for name in ("QuietTracking", "StapAdaptation", "StapSearch")

@@ -7,7 +7,7 @@ import re
 from importlib.metadata import distributions
 from pathlib import Path
 
-from radar_envs.files import atomic_output
+from radar_envs.runs.files import atomic_output
 
 Table = list[list[str]]
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"

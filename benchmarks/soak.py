@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from benchmarks.interfaces import random_actions
-from radar_envs.progress import progress_bar
+from radar_envs.runs.progress import progress_bar
 from radar_envs.simulator import Simulator
 
 WORLDS = 64

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from radar_envs.parallel import library_threads
-from radar_envs.progress import progress_bar
+from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.progress import progress_bar
 
 
 class Workload(NamedTuple):

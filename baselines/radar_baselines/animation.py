@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from radar_envs.evaluation.episodes import play, start_episodes
-from radar_envs.files import atomic_output
 from radar_envs.policy import Policy
-from radar_envs.progress import progress_bar
+from radar_envs.runs.files import atomic_output
+from radar_envs.runs.progress import progress_bar
 from radar_envs.seeding import Purpose
 from radar_envs.simulator import Simulator
 from radar_envs.tasks import Task

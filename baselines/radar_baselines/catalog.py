@@ -24,7 +24,7 @@ def task_slug(task_id: str) -> str:
 
 def shipped_weights(task_id: str, name: str) -> Path:
     """Where a learned baseline's weights lie inside the package."""
-    from radar_baselines.weights import SHIPPED_WEIGHTS
+    from radar_baselines.learning.weights import SHIPPED_WEIGHTS
 
     return SHIPPED_WEIGHTS / f"{task_slug(task_id)}-{name}.safetensors"
 
@@ -92,8 +92,8 @@ def _weights_in(folder: Path) -> Path:
 
 
 def _trained(path: Path, task: "str | Task") -> "Policy":
+    from radar_baselines.learning.weights import load_weights
     from radar_baselines.ppo.policy import ppo_policy
-    from radar_baselines.weights import load_weights
     from radar_envs.tasks import find_task
 
     arrays, about = load_weights(path)

@@ -10,12 +10,12 @@ import pandas as pd
 
 from radar_envs.evaluation.agents import as_policy
 from radar_envs.evaluation.episodes import run_episodes
-from radar_envs.evaluation.fingerprint import fingerprint
 from radar_envs.evaluation.results import REPORT_FILES, Results
-from radar_envs.files import PathLike
-from radar_envs.jobs import Job, Piece
-from radar_envs.parallel import parallel_map
 from radar_envs.policy import Policy
+from radar_envs.runs.files import PathLike
+from radar_envs.runs.fingerprint import fingerprint
+from radar_envs.runs.jobs import Job, Piece
+from radar_envs.runs.parallel import parallel_map
 from radar_envs.seeding import Purpose
 from radar_envs.tasks import Task, find_task
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.parallel import library_threads
 from radar_envs.policy import Policy, observations_for
+from radar_envs.runs.parallel import library_threads
 from radar_envs.seeding import Purpose, spawn_seeds
 from radar_envs.simulator import Mask, Simulator
 from radar_envs.tasks import Task, find_task

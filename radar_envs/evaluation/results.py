@@ -12,9 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import radar_envs
+from radar_envs.evaluation.statistics import Interval, mean_interval
 from radar_envs.evaluation.tables import Style, format_table
-from radar_envs.files import PathLike, atomic_output, read_json, refuse_existing, write_json
-from radar_envs.intervals import Interval, mean_interval
+from radar_envs.runs.files import PathLike, atomic_output, read_json, refuse_existing, write_json
 from radar_envs.seeding import Purpose
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ class Results:
 
     def plot(self, path: PathLike | None = None, *, overwrite: bool = False) -> "Figure":
         """A panel for each metric. With a `path`, it is also saved in that suffix's format."""
-        from radar_envs.evaluation.plots import comparison_figure, save_figure
+        from radar_envs.evaluation.figures import comparison_figure, save_figure
 
         figure = comparison_figure(self)
         if path is not None:
@@ -169,7 +169,7 @@ class Results:
 
     def write_report(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Write the results, the JSON summary, the CSV, the tables and the plots."""
-        from radar_envs.evaluation.plots import save_figure
+        from radar_envs.evaluation.figures import save_figure
 
         paths = [Path(folder) / name for name in REPORT_FILES]
         for path in [] if overwrite else paths:

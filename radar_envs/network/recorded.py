@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from radar_envs.compiled.algebra import Vector, add, rotate, scale, store, subtract, vector
 from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.records import Record, Records, record
 from radar_envs.network.config import NetworkSettings
-from radar_envs.network.maths.algebra import Vector, add, rotate, scale, store, subtract, vector
-from radar_envs.network.maths.records import Record, Records, record
 
 if TYPE_CHECKING:
-    from radar_envs.network.flights import Flight
+    from radar_envs.world.flights import Flight
 
 REPLAY = record(clock_s="f8", heading=("f8", 3), recorded_m=("f8", 3), knot="i8")
 
@@ -62,7 +62,7 @@ def _read_once(
     day_first: bool | None,
 ) -> list["Flight"]:
     """A comparison builds many simulators on one file. `version` changes when the file does."""
-    from radar_envs.network.flights import read_flights  # pandas is slow to import
+    from radar_envs.world.flights import read_flights  # pandas is slow to import
 
     return read_flights(
         path, altitude_unit=altitude_unit, columns=dict(columns), day_first=day_first

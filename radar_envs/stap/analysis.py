@@ -13,7 +13,7 @@ from radar_envs.stap.geometry import BIN_M
 from radar_envs.stap.kernels import Sites
 from radar_envs.stap.scene import Scene
 from radar_envs.stap.subspace import Site, fixed_scene
-from radar_envs.stap.terrain import Terrain, load_terrain
+from radar_envs.world.terrain import Terrain, load_terrain
 
 
 def steering_vectors(

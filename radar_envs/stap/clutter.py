@@ -15,7 +15,7 @@ from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, phasor
 from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS
 from radar_envs.stap.geometry import BIN_M, EARTH_RADIUS_M, RANGE_AT_O_M
 from radar_envs.stap.matrices import aligned_zeros
-from radar_envs.stap.terrain import BLOCK_CELLS, CELL_M, HALF_CELLS, Terrain
+from radar_envs.world.terrain import BLOCK_CELLS, CELL_M, HALF_CELLS, Terrain
 
 Floats = NDArray[np.float64]
 

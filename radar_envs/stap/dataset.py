@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.files import PathLike, read_json, write_json
-from radar_envs.jobs import Job
-from radar_envs.parallel import run_queue
-from radar_envs.progress import progress_bar
+from radar_envs.runs.files import PathLike, read_json, write_json
+from radar_envs.runs.jobs import Job
+from radar_envs.runs.parallel import run_queue
+from radar_envs.runs.progress import progress_bar
 from radar_envs.seeding import Purpose, spawn_seeds, stream_key
 from radar_envs.settings import MAX_BATCH_BYTES, check_batch_size
 from radar_envs.stap.config import StapSettings

@@ -22,7 +22,7 @@ from radar_envs.stap.geometry import (
     SITE,
 )
 from radar_envs.stap.matrices import Matrix, aligned_zeros, invert_cholesky, padded
-from radar_envs.stap.terrain import Terrain
+from radar_envs.world.terrain import Terrain
 
 Indices = NDArray[np.intp]
 

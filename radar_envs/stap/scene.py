@@ -14,7 +14,7 @@ from radar_envs.stap.array import Radar
 from radar_envs.stap.config import ARRAY_COLUMNS, StapSettings
 from radar_envs.stap.geometry import BIN_M, RANGE_AT_O_M, SCENE_CENTRE_M
 from radar_envs.stap.kernels import Indices, Scratch, Sites
-from radar_envs.stap.terrain import AXIS_M, CELL_M, Terrain, load_terrain
+from radar_envs.world.terrain import AXIS_M, CELL_M, Terrain, load_terrain
 
 _FIRST = np.zeros(1, np.intp)
 

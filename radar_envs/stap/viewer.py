@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from radar_envs.stap.analysis import ClutterMap, survey_map
 from radar_envs.stap.config import ARRAY_COLUMNS
 from radar_envs.stap.geometry import AZIMUTH_RAD, BIN_M, HALF_AZIMUTH_RAD, HALF_ELEVATION_RAD
-from radar_envs.stap.terrain import AXIS_M, CELL_M, Terrain, load_terrain
+from radar_envs.world.terrain import AXIS_M, CELL_M, Terrain, load_terrain
 
 if TYPE_CHECKING:
     from radar_envs.stap.simulator import StapSimulator

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from radar_envs.network.flights import read_flights
-from radar_envs.network.flights.table import MAX_FILE_BYTES
+from radar_envs.world.flights import read_flights
+from radar_envs.world.flights.table import MAX_FILE_BYTES
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 STEP_S = 5

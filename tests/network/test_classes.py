@@ -3,7 +3,7 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from radar_envs.intervals import mean_interval
+from radar_envs.evaluation.statistics import mean_interval
 from radar_envs.network.classes import clustering
 from radar_envs.network.config import DEFAULT_CLASSES
 from radar_envs.network.layout import Observation

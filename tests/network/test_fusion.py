@@ -4,8 +4,8 @@ from scipy.stats import lognorm
 from stonesoup.metricgenerator.ospametric import GOSPAMetric
 from stonesoup.types.state import State
 
+from radar_envs.compiled.strips import allocate_strips
 from radar_envs.network.layout import NodeState, Observation, TrackState, split_state, unsquash
-from radar_envs.network.maths.strips import allocate_strips
 from radar_envs.network.tracking import fusion
 
 SYMMETRIC = [[0, 1, 2], [1, 3, 4], [2, 4, 5]]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from radar_envs.network import flights
+from radar_envs.world import flights
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 METRES_PER_DEGREE = 111_319.5

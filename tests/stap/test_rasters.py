@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from radar_envs.stap.config import StapSettings
-from radar_envs.stap.terrain import AXIS_M, load_terrain
 from radar_envs.tasks import find_task
+from radar_envs.world.terrain import AXIS_M, load_terrain
 
 rasterio = pytest.importorskip("rasterio")
 from rasterio import warp  # noqa: E402

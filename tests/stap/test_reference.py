@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from radar_envs.files import read_json, write_json
+from radar_envs.runs.files import read_json, write_json
 from radar_envs.tasks import find_task
 
 RECORD = Path(__file__).with_name("reference.json")

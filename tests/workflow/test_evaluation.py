@@ -8,7 +8,7 @@ import radar_envs
 from radar_baselines import load_policy
 from radar_envs import CustomObservation, Policy, evaluate
 from radar_envs.evaluation import as_policy, compare, run_episodes
-from radar_envs.evaluation.fingerprint import fingerprint
+from radar_envs.runs.fingerprint import fingerprint
 from radar_envs.seeding import Purpose, spawn_seeds
 
 NETWORK = "radar/ModeSelection-v0"
@@ -96,7 +96,7 @@ def test_bad_input_is_named(agent, keywords, message):
 def test_workers_and_a_cluster_give_identical_results(scheduler, monkeypatch):
     policies = {"random": load_policy("random-80", NETWORK), "mine": lambda seen: seen[0] > 0.5}
     here = compare(policies, NETWORK, 21, workers=1, **SMALL)
-    monkeypatch.setattr("radar_envs.parallel._START_UP_S", 0.0)
+    monkeypatch.setattr("radar_envs.runs.parallel._START_UP_S", 0.0)
     for place in ({"workers": 2}, {"scheduler": scheduler}):
         there = compare(policies, NETWORK, 21, **place, **SMALL)
         pd.testing.assert_frame_equal(there.episodes, here.episodes, check_exact=True)

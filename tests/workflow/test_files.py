@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from radar_envs.files import atomic_output, read_json, write_json
+from radar_envs.runs.files import atomic_output, read_json, write_json
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from radar_envs.intervals import Interval, mean_interval
+from radar_envs.evaluation.statistics import Interval, mean_interval
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)

@@ -1,6 +1,6 @@
 import pytest
 
-from radar_envs.jobs import Job
+from radar_envs.runs.jobs import Job
 
 
 def interrupted_job(folder, settings):

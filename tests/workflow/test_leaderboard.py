@@ -6,20 +6,20 @@ import radar_baselines.stap
 import radar_envs
 from radar_baselines import baseline_names, load_policy
 from radar_baselines.catalog import shipped_weights, task_slug
-from radar_baselines.leaderboard import pages, protocol, records
+from radar_baselines.learning.runs import load_runs
 from radar_baselines.ppo import PpoRecipe
 from radar_baselines.ppo.training import train
-from radar_baselines.runs import load_runs
 from radar_envs import evaluate
 from radar_envs.evaluation import Results
 from radar_envs.seeding import Purpose
+from tools.leaderboard import pages, protocol, records
 
 TASK = "radar/StapLocalization-v0"
 RESULTS = Path(__file__).parents[2] / "baselines" / "results"
 
 
 def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
-    monkeypatch.setattr("radar_baselines.weights.SHIPPED_WEIGHTS", tmp_path / "shipped")
+    monkeypatch.setattr("radar_baselines.learning.weights.SHIPPED_WEIGHTS", tmp_path / "shipped")
     monkeypatch.setitem(protocol.EPISODES, TASK, 6)
     listed = {"peak": radar_baselines.stap.BASELINES[TASK]["peak"]}
     monkeypatch.setitem(radar_baselines.stap.BASELINES, TASK, listed)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from radar_baselines.leaderboard.pages import generated_pages
+from tools.leaderboard.pages import generated_pages
 
 ROOT = Path(__file__).parents[2]
 
@@ -24,7 +24,7 @@ def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
 def test_the_generated_tables_are_current():
     pages = generated_pages(ROOT, ROOT / "baselines" / "results")
     stale = [page.name for page, text in pages if text != page.read_text(encoding="utf-8")]
-    assert not stale, "run: python -m radar_baselines.leaderboard write"
+    assert not stale, "run: python -m tools.leaderboard write"
 
 
 def test_the_site_builds_in_strict_mode(tmp_path):

@@ -7,8 +7,8 @@ from collections import deque
 
 import pytest
 
-from radar_envs import parallel
-from radar_envs.parallel import parallel_map, run_queue
+from radar_envs.runs import parallel
+from radar_envs.runs.parallel import parallel_map, run_queue
 
 
 def test_a_tiny_job_starts_no_process():
@@ -38,7 +38,7 @@ def test_an_error_in_a_worker_arrives_without_waiting_for_the_others():
 def test_workers_stop_when_their_parent_is_killed():
     script = """
 import time
-from radar_envs.parallel import parallel_map
+from radar_envs.runs.parallel import parallel_map
 parallel_map(lambda _: print('busy') or time.sleep(60), [1, 2], workers=2, slow_items=True)
 """
     parent = subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE)

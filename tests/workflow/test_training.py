@@ -10,11 +10,11 @@ from stable_baselines3 import PPO
 
 import radar_envs
 from radar_baselines import load_policy
+from radar_baselines.learning.runs import Run, load_runs
+from radar_baselines.learning.weights import load_weights, save_weights
 from radar_baselines.ppo import PpoRecipe, learner
 from radar_baselines.ppo.recipe import find_recipe
 from radar_baselines.ppo.training import train
-from radar_baselines.runs import Run, load_runs
-from radar_baselines.weights import load_weights, save_weights
 from radar_envs import evaluate
 
 NETWORK = "radar/QuietTracking-v0"

@@ -43,7 +43,7 @@ def _one_line(error: Exception) -> str:
 
 def _place_in_users_code(error: BaseException) -> list[str]:
     """The innermost line that is neither ours nor a library's, if there is one."""
-    from radar_envs.parallel import is_installed
+    from radar_envs.runs.parallel import is_installed
 
     for frame in reversed(traceback.extract_tb((error.__cause__ or error).__traceback__)):
         path = Path(frame.filename)

@@ -16,11 +16,11 @@ from radar_baselines.network.blind import Periodic, RandomRadar
 from radar_baselines.network.coordinated import Coordinated
 from radar_baselines.network.trigger import CovarianceTrigger
 from radar_envs.evaluation import Results, compare
-from radar_envs.evaluation.plots import save_figure
-from radar_envs.files import PathLike
-from radar_envs.intervals import mean_interval
-from radar_envs.jobs import Job
+from radar_envs.evaluation.figures import save_figure
+from radar_envs.evaluation.statistics import mean_interval
 from radar_envs.policy import Policy
+from radar_envs.runs.files import PathLike
+from radar_envs.runs.jobs import Job
 
 TASK = "radar/QuietTracking-v0"
 _PRICES_M = (40, 14, 10, 8, 7, 6, 5, 4, 2.5, 1.5, 0.5)

@@ -16,11 +16,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from radar_baselines.learning.runs import choose_device, device_name
 from radar_baselines.ppo.recipe import PpoRecipe
-from radar_baselines.runs import choose_device, device_name
 from radar_envs.extras import needs_extra
-from radar_envs.files import atomic_output, check_format, format_header
-from radar_envs.parallel import library_threads
+from radar_envs.runs.files import atomic_output, check_format, format_header
+from radar_envs.runs.parallel import library_threads
 from radar_envs.sb3 import make_vec_env
 from radar_envs.seeding import Purpose, spawn_seeds
 from radar_envs.tasks import Task

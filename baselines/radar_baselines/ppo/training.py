@@ -11,16 +11,16 @@ from typing import Any
 
 import pandas as pd
 
+from radar_baselines.learning.runs import Run, check_seeds, choose_device, curves_figure
+from radar_baselines.learning.weights import save_weights
 from radar_baselines.ppo.learner import PPO, Checkpoint, Plan, learn_for_a_stretch
 from radar_baselines.ppo.policy import export_actor
 from radar_baselines.ppo.recipe import PpoRecipe, find_recipe
-from radar_baselines.runs import Run, check_seeds, choose_device, curves_figure
-from radar_baselines.weights import save_weights
-from radar_envs.evaluation.fingerprint import fingerprint
-from radar_envs.files import PathLike
-from radar_envs.jobs import Job
-from radar_envs.parallel import local_cores, run_queue
-from radar_envs.progress import progress_bar
+from radar_envs.runs.files import PathLike
+from radar_envs.runs.fingerprint import fingerprint
+from radar_envs.runs.jobs import Job
+from radar_envs.runs.parallel import local_cores, run_queue
+from radar_envs.runs.progress import progress_bar
 from radar_envs.tasks import Task, find_task
 
 # A recipe has few worlds, so more threads than this would each get too little to do.

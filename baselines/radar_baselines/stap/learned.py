@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_baselines.catalog import shipped_weights
+from radar_baselines.learning.weights import load_weights, save_weights
 from radar_baselines.stap.classical import Estimator
 from radar_baselines.stap.few_shot import SHOTS, Heads, tune_at_site, tune_heads
 from radar_baselines.stap.median import Floats
 from radar_baselines.stap.networks import NETWORKS, Cnn, Locator
-from radar_baselines.weights import load_weights, save_weights
 from radar_envs.extras import needs_extra
-from radar_envs.files import PathLike
+from radar_envs.runs.files import PathLike
 from radar_envs.stap.adaptation import AdaptationObservation
 from radar_envs.stap.config import AdaptationSettings, SearchSettings, StapSettings
 

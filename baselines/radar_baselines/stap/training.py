@@ -11,15 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from radar_baselines.runs import Run, check_seeds, choose_device, curves_figure, device_name
+from radar_baselines.learning.runs import (
+    Run,
+    check_seeds,
+    choose_device,
+    curves_figure,
+    device_name,
+)
+from radar_baselines.learning.weights import load_weights, save_weights
 from radar_baselines.stap.fitting import RECIPES, Fit, Recipe
 from radar_baselines.stap.learned import TASK, save_network
 from radar_baselines.stap.networks import NETWORKS
-from radar_baselines.weights import load_weights, save_weights
-from radar_envs.files import PathLike
-from radar_envs.jobs import Job
-from radar_envs.parallel import library_threads, local_cores, run_queue
-from radar_envs.progress import progress_bar
+from radar_envs.runs.files import PathLike
+from radar_envs.runs.jobs import Job
+from radar_envs.runs.parallel import library_threads, local_cores, run_queue
+from radar_envs.runs.progress import progress_bar
 from radar_envs.stap.config import StapSettings
 
 

@@ -6,8 +6,7 @@ add linearly and so keep the spread of the means.
 
 from typing import Any, NamedTuple
 
-from radar_envs.compiled.jit import compiled
-from radar_envs.network.maths.algebra import (
+from radar_envs.compiled.algebra import (
     Matrix,
     Number,
     Vector,
@@ -27,8 +26,9 @@ from radar_envs.network.maths.algebra import (
     times_transpose,
     transpose,
 )
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.records import record
 from radar_envs.network.maths.lanes import get, put
-from radar_envs.network.maths.records import record
 from radar_envs.network.motion import N_MODELS, coordinated_turn
 
 POSITION, VELOCITY, POSITION_COVARIANCE, CROSS_COVARIANCE, VELOCITY_COVARIANCE = 0, 3, 6, 12, 21

@@ -3,9 +3,9 @@
 from functools import partial
 
 from radar_baselines.network.reproduce import figures, measurements, tables
-from radar_envs.evaluation.plots import save_figure
-from radar_envs.files import PathLike
-from radar_envs.jobs import Job
+from radar_envs.evaluation.figures import save_figure
+from radar_envs.runs.files import PathLike
+from radar_envs.runs.jobs import Job
 
 
 def reproduce(

@@ -14,7 +14,7 @@ from radar_baselines.network.reproduce.measurements import (
     Run,
     target_ages,
 )
-from radar_envs.intervals import mean_interval
+from radar_envs.evaluation.statistics import mean_interval
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.sensors.esm import dipole_gain
 from radar_envs.network.sensors.link_budget import detectable_range_m, intercept_range_km

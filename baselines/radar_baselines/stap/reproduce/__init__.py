@@ -12,8 +12,8 @@ from radar_baselines.stap.fitting import RECIPES
 from radar_baselines.stap.learned import SCNRS_DB, cnn_weights, load_network
 from radar_baselines.stap.reproduce import figures, measurements
 from radar_baselines.stap.training import Plan, train_plans
-from radar_envs.files import PathLike
-from radar_envs.jobs import Job
+from radar_envs.runs.files import PathLike
+from radar_envs.runs.jobs import Job
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.geometry import SITES_M
 from radar_envs.stap.subspace import clutter_rank

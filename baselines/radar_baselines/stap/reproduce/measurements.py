@@ -11,8 +11,8 @@ from radar_baselines.stap.classical import InterpolatedPeak, Peak
 from radar_baselines.stap.few_shot import tune_at_site
 from radar_baselines.stap.learned import posterior_net
 from radar_baselines.stap.median import Floats
-from radar_envs.intervals import mean_interval
-from radar_envs.parallel import library_threads
+from radar_envs.evaluation.statistics import mean_interval
+from radar_envs.runs.parallel import library_threads
 from radar_envs.seeding import Purpose
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.dataset import Labelled, labelled_tensors

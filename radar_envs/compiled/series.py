@@ -2,8 +2,8 @@
 
 import math
 
+from radar_envs.compiled.algebra import Number
 from radar_envs.compiled.jit import compiled
-from radar_envs.network.maths.algebra import Number
 
 _TAN_PI_8 = math.tan(math.pi / 8)
 

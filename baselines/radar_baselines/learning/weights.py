@@ -10,9 +10,9 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from radar_envs.files import PathLike, atomic_output, check_format, format_header
+from radar_envs.runs.files import PathLike, atomic_output, check_format, format_header
 
-SHIPPED_WEIGHTS = Path(__file__).parent / "shipped"
+SHIPPED_WEIGHTS = Path(__file__).parents[1] / "shipped"
 
 _FORMAT = ("weights", 1)
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 from radar_envs.extras import needs_extra
 from radar_envs.stap.config import MAX_TILES, StapSettings
 from radar_envs.stap.geometry import RANGE_AT_O_M
-from radar_envs.stap.terrain import AXIS_M, CELL_M, Terrain
+from radar_envs.world.terrain import AXIS_M, CELL_M, Terrain
 
 with needs_extra("terrain"):
     import rasterio

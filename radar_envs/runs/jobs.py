@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.files import (
+from radar_envs.runs.files import (
     PARTIAL_PREFIX,
     PathLike,
     atomic_output,
@@ -23,8 +23,8 @@ from radar_envs.files import (
     refuse_existing,
     write_json,
 )
-from radar_envs.parallel import run_queue
-from radar_envs.progress import progress_bar
+from radar_envs.runs.parallel import run_queue
+from radar_envs.runs.progress import progress_bar
 
 Item = TypeVar("Item")
 Piece = dict[str, NDArray[Any]]

@@ -9,16 +9,16 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from radar_envs.network.flights import times
-from radar_envs.network.flights.columns import (
+from radar_envs.world.flights import times
+from radar_envs.world.flights.columns import (
     METRES_PER,
     check_roles,
     from_flightradar24,
     metres_per_altitude_unit,
     zero_is_ground,
 )
-from radar_envs.network.flights.segments import Flight, split_into_flights
-from radar_envs.network.flights.table import Table, read_table, refuse, to_numbers
+from radar_envs.world.flights.segments import Flight, split_into_flights
+from radar_envs.world.flights.table import Table, read_table, refuse, to_numbers
 
 _TRUE = ["true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai"]
 _FALSE = ["false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux"]

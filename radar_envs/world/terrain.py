@@ -38,7 +38,7 @@ def load_terrain(config: StapSettings) -> Terrain:
     """The terrain that the settings name. Recent ones are kept, and shared between callers."""
     if config.terrain is None:
         return generate_terrain(config.terrain_seed)
-    from radar_envs.stap.rasters import read_terrain
+    from radar_envs.world.rasters import read_terrain
 
     return read_terrain(config)
 

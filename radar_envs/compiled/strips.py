@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radar_envs.compiled.jit import compiled, pasted
-from radar_envs.network.maths.records import Records, record
+from radar_envs.compiled.records import Records, record
 
 _WIDTH_M = 500.0
 _POINT = record(x_m="f8", y_m="f8", index="i8")

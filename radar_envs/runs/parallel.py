@@ -19,7 +19,7 @@ import loky
 from threadpoolctl import threadpool_limits
 
 from radar_envs.extras import needs_extra
-from radar_envs.progress import progress_bar
+from radar_envs.runs.progress import progress_bar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

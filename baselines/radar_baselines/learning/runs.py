@@ -11,8 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from radar_envs.evaluation.plots import log_scale_if_wide
-from radar_envs.files import PathLike, atomic_output, read_json, write_json
+from radar_envs.evaluation.figures import log_scale_if_wide
+from radar_envs.runs.files import PathLike, atomic_output, read_json, write_json
 
 _FORMAT = ("run", 1)
 _MAX_CURVE_ROWS = 200

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import SymmetricalLogLocator
 from numpy.typing import ArrayLike
 
-from radar_envs.files import PathLike, atomic_output
+from radar_envs.runs.files import PathLike, atomic_output
 
 if TYPE_CHECKING:
     from radar_envs.evaluation.results import Results

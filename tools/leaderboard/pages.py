@@ -10,11 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from radar_baselines.catalog import settings_rows, task_slug
-from radar_baselines.runs import Run, curves_figure, load_runs
+from radar_baselines.learning.runs import Run, curves_figure, load_runs
 from radar_envs.evaluation import Results
-from radar_envs.evaluation.plots import save_figure
+from radar_envs.evaluation.figures import save_figure
 from radar_envs.evaluation.tables import format_table, markdown_row
-from radar_envs.files import atomic_output
+from radar_envs.runs.files import atomic_output
 from radar_envs.tasks import Task, find_task
 
 _BLOCK = re.compile(r"^(<!-- (\w+): (\S+) -->\n).*?^(?=<!-- end -->)", re.MULTILINE | re.DOTALL)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.network.maths.records import Records, record
+from radar_envs.compiled.records import Records, record
 
 UNMATCHED = -1
 

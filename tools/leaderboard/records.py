@@ -16,12 +16,12 @@ from pathlib import Path
 from typing import Any
 
 from radar_baselines.catalog import baseline_names, load_policy, shipped_weights, task_slug
-from radar_baselines.leaderboard.protocol import EPISODES, SHIFTED_SHARE, shifted_conditions
-from radar_baselines.runs import load_runs
+from radar_baselines.learning.runs import load_runs
 from radar_envs.evaluation import Results, compare
-from radar_envs.files import atomic_output
+from radar_envs.runs.files import atomic_output
 from radar_envs.seeding import Purpose
 from radar_envs.tasks import TASKS, Task
+from tools.leaderboard.protocol import EPISODES, SHIFTED_SHARE, shifted_conditions
 
 MIN_SEEDS = 3
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from radar_envs.network.flights.columns import SECONDS_PER
-from radar_envs.network.flights.table import refuse, to_numbers
+from radar_envs.world.flights.columns import SECONDS_PER
+from radar_envs.world.flights.table import refuse, to_numbers
 
 EARLIEST_EPOCH_S = 1e8  # 1973; a smaller number counts from the start of a log
 

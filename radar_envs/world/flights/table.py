@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from radar_envs.network.flights.columns import Column, match_columns, missing_roles
+from radar_envs.world.flights.columns import Column, match_columns, missing_roles
 
 MAX_FILE_BYTES = 512 * 2**20
 _MEMORY_PER_FILE_BYTE = 3

@@ -7,8 +7,8 @@ import typer
 
 from radar_baselines.cli.errors import run_app
 from radar_baselines.cli.options import Scheduler, Workers, parse_task
-from radar_baselines.leaderboard import pages, records
 from radar_envs.tasks import TASKS
+from tools.leaderboard import pages, records
 
 app = typer.Typer(
     help=__doc__,
@@ -60,4 +60,4 @@ def _results() -> Path:
 
 
 if __name__ == "__main__":
-    run_app(app, None, "python -m radar_baselines.leaderboard")
+    run_app(app, None, "python -m tools.leaderboard")

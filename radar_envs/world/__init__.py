@@ -1,0 +1,1 @@
+"""What sensors look at: terrain, targets and recorded flights."""

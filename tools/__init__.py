@@ -1,0 +1,1 @@
+"""The maintainers' commands, which rewrite this repository and are not installed."""
