@@ -54,6 +54,12 @@ class StapSettings(Settings):
     below_sea_level: Literal["land", "sea"] | None = Field(
         None, description="What a raster's negative heights are. Default: land, down to -450 m."
     )
+    terrain_height_unit: Literal["m", "ft"] | None = Field(
+        None, description="The unit of a raster's heights. Default: what the file declares."
+    )
+    terrain_crs: str | None = Field(
+        None, description="The coordinate system of a raster that declares none, as `EPSG:4326`."
+    )
     terrain_seed: int = Field(0, ge=0, description="Which coast and hills are generated.")
     subarrays: int = Field(16, ge=2, description="Channels across the array; divides 48.")
     vertical_subarrays: Literal[1, 5] = Field(
