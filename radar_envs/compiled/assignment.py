@@ -1,38 +1,54 @@
 """The cheapest one-to-one matching on a sparse graph, by shortest augmenting paths."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Records, record
+from radar_envs.compiled.records import Array, Record, Records, f8, flag, i4, zeros
 
 UNMATCHED = -1
 
-_ROW = record(first_edge="i4", end_edge="i4", column="i4", cost="f8")
-_EDGE = record(column="i4", cost="f8")
-_COLUMN = record(
-    row="i4", via_row="i4", price="f8", distance="f8", via_cost="f8", settled="?", reached="?"
-)
+
+class _Row(Record):
+    first_edge: i4
+    end_edge: i4
+    column: i4
+    cost: f8
+
+
+class _Edge(Record):
+    column: i4
+    cost: f8
+
+
+class _Column(Record):
+    row: i4
+    via_row: i4
+    price: f8
+    distance: f8
+    via_cost: f8
+    settled: flag
+    reached: flag
 
 
 class Matching(NamedTuple):
     """Call `open_row` for each row in turn, `add_edge` for its edges, then `solve`."""
 
-    rows: Records
-    edges: Records
-    columns: Records
-    reached: Any
+    rows: Records[_Row]
+    edges: Records[_Edge]
+    columns: Records[_Column]
+    reached: Array
 
 
 def allocate_matching(size: int, n_edges: int) -> Matching:
-    rows, columns = np.zeros(size, _ROW), np.zeros(size, _COLUMN)
-    return Matching(rows, np.zeros(n_edges, _EDGE), columns, np.zeros(size, np.int32))
+    rows, columns = zeros(size, _Row), zeros(size, _Column)
+    return Matching(rows, zeros(n_edges, _Edge), columns, np.zeros(size, np.int32))
 
 
 @compiled
 def open_row(matching: Matching, row: int) -> None:
-    first_edge = matching.rows[row - 1].end_edge if row else np.int32(0)
+    first_edge = matching.rows[row - 1].end_edge if row else 0
     matching.rows[row].first_edge = matching.rows[row].end_edge = first_edge
 
 

@@ -1,87 +1,64 @@
-"""How functions are compiled, and where the machine code is kept between runs."""
+"""How functions are compiled. With `NUMBA_DISABLE_JIT=1`, none is."""
 
-import functools
-import hashlib
-import inspect
-import sys
-import tempfile
-import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
+import numpy as np
+from numba.core.registry import CPUDispatcher
+
+from radar_envs.compiled.cache import KernelCache
+from radar_envs.compiled.llvm import FAST_MATH
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PREPARING = threading.Lock()  # threads reach a kernel together, and Numba's config is global
 
 # Kernels never allocate, so reference counting (_nrt) is off: its atomics cost more than the maths.
 _OPTIONS: dict[str, Any] = {
+    "nopython": True,
     "_nrt": False,
     "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp", "nsz"},
+    "fastmath": set(FAST_MATH),
     "no_cfunc_wrapper": True,
 }
 
 
-def compiled(function: Function) -> Function:
-    """Compile a step of a kernel. Only compiled code can call it.
+def _interpreted(function: Function) -> Function:
+    """The random streams' integers wrap around on purpose."""
+    return np.errstate(over="ignore")(function)
 
-    Every step is inlined. A real call would reach one copy of its code in the process that compiled
+
+class _Part(CPUDispatcher):
+    """Machine code to a kernel, and plain Python to Python, which has no lanes or stack records."""
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return _interpreted(self.py_func)(*arguments, **keywords)
+
+
+def _part(function: Function, **options: Any) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    options |= _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, _Part(function, targetoptions=options))
+
+
+def compiled(function: Function) -> Function:
+    """Compile a part of a kernel. Called from Python, it runs as plain Python.
+
+    Every part is inlined. A real call would reach one copy of its code in the process that compiled
     it and another in those that load the cache, and the two would differ in their last bits.
     """
-    jit = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, jit(function))
+    return _part(function, forceinline=True)
 
 
-def pasted(function: Function) -> Function:
-    """Paste the source into each caller, which lets it return views that a call could not."""
-    return cast(Function, numba.njit(inline="always")(function))
+def expanded(function: Function) -> Function:
+    """Like `compiled`, but its source is expanded in each caller, so it can return array views."""
+    return _part(function, inline="always")
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point for Python to call. It releases the GIL and is cached on disk."""
-
-    @functools.cache
-    def dispatcher() -> Any:
-        jitted = numba.njit(nogil=True, **_OPTIONS)(function)
-        folder = _cache_folder(Path(inspect.getfile(function)).parent)
-        if folder is not None:
-            users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                jitted.enable_caching()
-            finally:
-                numba.config.CACHE_DIR = users_folder
-        if folder is None or not any(folder.glob(f"*/*.{function.__name__}-*.nbi")):
-            name = function.__name__.strip("_").replace("_", " ")
-            when = "no cache folder is writable" if folder is None else "first use only"
-            print(f"radar-envs: compiling '{name}' ({when}) ...", file=sys.stderr)
-        return jitted
-
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        with _PREPARING:
-            jitted = dispatcher()
-        return jitted(*arguments)
-
-    return cast(Function, call)
-
-
-@functools.cache
-def _cache_folder(source_folder: Path) -> Path | None:
-    """A writable folder named after all the code that a kernel in `source_folder` can call.
-
-    Numba itself watches only the kernel's own file, and would miss a change to a callee.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted({*source_folder.rglob("*.py"), *Path(__file__).parent.glob("*.py")}):
-        digest.update(path.read_bytes())
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("radar-envs")
-    folder = Path(root) / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+    if numba.config.DISABLE_JIT:
+        return _interpreted(function)
+    dispatcher = numba.jit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.series import single_sinc_and_versine
 
 Stream = NDArray[np.uint64]
 
@@ -100,12 +101,8 @@ def _box_muller(bits: np.uint64) -> tuple[np.float32, np.float32]:
     radial, angular = np.int32(bits >> np.uint64(33)), np.int32(bits & np.uint64(0xFFFFFFFF))
     radius = np.sqrt(abs(_f32(2) * _log((_f32(radial) + _f32(0.5)) * _f32(2.0**-31))))
     half_angle = _f32(angular) * _f32(math.pi / 2 * 2.0**-31)
-    square = half_angle * half_angle
-    sine = cosine = _f32(1)
-    for order in range(12, 0, -2):
-        sine = _f32(1) - sine * square * _f32(1 / (order * (order + 1)))
-        cosine = _f32(1) - cosine * square * _f32(1 / (order * (order - 1)))
-    sine *= half_angle
+    sinc, versine = single_sinc_and_versine(half_angle)
+    sine, cosine = sinc * half_angle, _f32(1) - versine * half_angle * half_angle
     return radius * (cosine * cosine - sine * sine), radius * _f32(2) * sine * cosine
 
 

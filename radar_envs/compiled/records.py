@@ -1,43 +1,74 @@
-"""NumPy records: named fields that kernels pass by pointer and Python reads as columns."""
+"""Records: named fields that kernels pass by pointer, Python reads as columns, and mypy checks.
 
-from typing import Any
+    class Target(Record):
+        position_m: Annotated[Array, "f8", 3]
+        age_s: f8
+
+The class is only a description. `np.zeros(n, Target)` makes the records, whose fields are
+attributes both in compiled code and in Python.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar, get_type_hints, overload
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
-Record = Any
-Records = Any  # an array of records
-
-
-def record(**fields: Any) -> np.dtype[np.void]:
-    """A dtype from `name=type` or `name=(type, shape)`."""
-    return np.dtype(list(fields.items()), align=True)
+f4 = Annotated[float, "f4"]
+f8 = Annotated[float, "f8"]
+i4 = Annotated[int, "i4"]
+i8 = Annotated[int, "i8"]
+u8 = Annotated[np.uint64, "u8"]
+flag = Annotated[bool, "?"]
+Array = np.ndarray[Any, Any]  # as a field: Annotated[Array, dtype, *shape]
+Float3 = Annotated[Array, "f4", 3]
+Double3 = Annotated[Array, "f8", 3]
 
 
-@intrinsic
-def local(typing: Any, dtype: Any) -> Any:
+class RecordClass(type):
+    """Gives each class a `dtype`, with its fields aligned as in C."""
+
+    def __init__(cls, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        fields = []
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            if name != "dtype":
+                kind, *shape = [hint] if isinstance(hint, RecordClass) else hint.__metadata__
+                fields.append((name, getattr(kind, "dtype", kind), tuple(shape)))
+        cls.dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+class Record(metaclass=RecordClass):
+    dtype: ClassVar[np.dtype[Any]]
+
+
+Kind = TypeVar("Kind", bound=Record)
+
+
+class Records(Protocol[Kind]):
+    """An array of one kind of record. Where it has several axes, it is indexed with a tuple."""
+
+    shape: tuple[int, ...]
+
+    @overload
+    def __getitem__(self, index: int) -> Kind: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Records[Kind]": ...
+    @overload
+    def __getitem__(self, index: str | tuple[Any, ...] | Array) -> Any: ...
+    def __setitem__(self, index: Any, value: Kind | Array | int) -> None: ...
+    def __iter__(self) -> Iterator[Kind]: ...
+    def __len__(self) -> int: ...
+
+
+def zeros(shape: int | tuple[int, ...], kind: type[Kind]) -> Records[Kind]:
+    records: Any = np.zeros(shape, kind.dtype)
+    return records
+
+
+def local(kind: type[Kind]) -> Kind:
     """An uninitialised record on the calling function's stack."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        memory = cgutils.alloca_once(builder, context.get_data_type(dtype.dtype))
-        memory.align = 32
-        return memory
-
-    return dtype.dtype(dtype), emit
+    return zeros(1, kind)[0]
 
 
-@intrinsic
-def prefetch(typing: Any, item: Any) -> Any:
+def prefetch(item: Record) -> None:
     """Start loading a record into the cache. A large batch of worlds does not stay there."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start, word = builder.bitcast(arguments[0], cgutils.voidptr_t), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
-        fetch = builder.module.declare_intrinsic("llvm.prefetch", [start.type], shape)
-        for offset in range(0, item.size, 64):
-            builder.call(fetch, [builder.gep(start, [word(offset)]), word(1), word(3), word(1)])
-
-    return types.none(item), emit

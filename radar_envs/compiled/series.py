@@ -1,6 +1,10 @@
 """Elementary functions as short series, good to about 1e-8. libm's took an eighth of a step."""
 
 import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from radar_envs.compiled.algebra import Number
 from radar_envs.compiled.jit import compiled
@@ -8,15 +12,23 @@ from radar_envs.compiled.jit import compiled
 _TAN_PI_8 = math.tan(math.pi / 8)
 
 
-@compiled
-def sinc_and_versine(angle_rad: Number) -> tuple[Number, Number]:
-    """sin(a)/a and (1 - cos(a))/a², for angles within ±π."""
-    square = angle_rad * angle_rad
-    sinc = versine = square * 0.0 + 1.0
-    for order in range(18, 0, -2):
-        sinc = 1.0 - sinc * (square * (1 / (order * (order + 1))))
-        versine = 1.0 - versine * (square * (1 / ((order + 1) * (order + 2))))
-    return sinc, versine * 0.5
+def sine_series(number: Any, highest_order: int) -> Callable[[Number], tuple[Number, Number]]:
+    """A compiled function that gives sin(a)/a and (1 - cos(a))/a², in the precision `number`."""
+
+    @compiled
+    def sinc_and_versine(angle_rad: Number) -> tuple[Number, Number]:
+        square = angle_rad * angle_rad
+        sinc = versine = square * number(0) + number(1)
+        for order in range(highest_order, 0, -2):
+            sinc = number(1) - sinc * (square * number(1 / (order * (order + 1))))
+            versine = number(1) - versine * (square * number(1 / ((order + 1) * (order + 2))))
+        return sinc, versine * number(0.5)
+
+    return sinc_and_versine
+
+
+sinc_and_versine = sine_series(np.float64, 18)  # for angles within ±π
+single_sinc_and_versine = sine_series(np.float32, 10)  # for angles within ±π/2
 
 
 @compiled

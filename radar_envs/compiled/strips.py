@@ -4,26 +4,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from radar_envs.compiled.jit import compiled, pasted
-from radar_envs.compiled.records import Records, record
+from radar_envs.compiled.jit import compiled, expanded
+from radar_envs.compiled.records import Array, Record, Records, f8, i8, zeros
 
 _WIDTH_M = 500.0
-_POINT = record(x_m="f8", y_m="f8", index="i8")
+
+
+class _Point(Record):
+    x_m: f8
+    y_m: f8
+    index: i8
 
 
 class Strips(NamedTuple):
-    starts: Any
-    points: Records
-    found: Any  # the indices that `find_within` found
+    starts: Array
+    points: Records[_Point]
+    found: Array  # the indices that `find_within` found
 
 
 def allocate_strips(region_m: float, capacity: int) -> Strips:
     starts = np.zeros(int(region_m / _WIDTH_M) + 2, np.int64)
-    return Strips(starts, np.zeros(capacity, _POINT), np.zeros(capacity + 1, np.int64))
+    return Strips(starts, zeros(capacity, _Point), np.zeros(capacity + 1, np.int64))
 
 
 @compiled
-def sort_into_strips(strips: Strips, items: Records) -> None:
+def sort_into_strips(strips: Strips, items: Records[Any]) -> None:
     """A counting sort of anything with a `position_m`."""
     starts = strips.starts
     for strip in range(len(starts)):
@@ -40,7 +45,7 @@ def sort_into_strips(strips: Strips, items: Records) -> None:
         point.x_m, point.y_m, point.index = position_m[0], position_m[1], index
 
 
-@pasted
+@expanded
 def find_within(strips: Strips, position_m: Any, radius_m: float) -> Any:
     """The indices of the items within a ground range, valid until the next search."""
     x_m, y_m, starts = position_m[0], position_m[1], strips.starts

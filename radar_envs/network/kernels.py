@@ -4,15 +4,15 @@ import math
 from typing import Any
 
 from radar_envs.compiled.algebra import add, dot, subtract, vector
-from radar_envs.compiled.jit import compiled, kernel, pasted
+from radar_envs.compiled.jit import compiled, expanded, kernel
 from radar_envs.compiled.random import poisson, subkey
-from radar_envs.compiled.records import Record, Records, prefetch
 from radar_envs.compiled.strips import find_within, sort_into_strips
 from radar_envs.network.classes.dossiers import Archive, hand_in
 from radar_envs.network.classes.formation import form_classes
 from radar_envs.network.classes.library import adopt_class, associate_classes
 from radar_envs.network.config import Mode
 from radar_envs.network.layout import Observation
+from radar_envs.network.maths.records import Record, Records, prefetch
 from radar_envs.network.memory import Scratch, Shortage, Worlds
 from radar_envs.network.nodes import area_share, covers, place_nodes
 from radar_envs.network.observations import observe_node, write_state
@@ -76,7 +76,7 @@ def run_radar_networks(
     return n_short
 
 
-@pasted
+@expanded
 def _one_world(w: Worlds, i: int) -> Worlds:
     return Worlds(
         w.status[i], w.targets[i], w.nodes[i], w.tracks[i], w.intercepts[i], w.reports[i],

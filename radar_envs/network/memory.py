@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from radar_envs.compiled.assignment import Matching, allocate_matching
-from radar_envs.compiled.records import Records, record
 from radar_envs.compiled.strips import Strips, allocate_strips
 from radar_envs.network.classes.clustering import CENTRE, POINT
 from radar_envs.network.classes.dossiers import DOSSIER
 from radar_envs.network.classes.library import CLASS
 from radar_envs.network.config import MAX_CLASSES, NetworkSettings, poisson_bound
 from radar_envs.network.layout import N_NODE_STATE_ENTRIES, N_TRACK_ENTRIES
+from radar_envs.network.maths.records import Records, record
 from radar_envs.network.model import state_track_slots
 from radar_envs.network.nodes import NODE
 from radar_envs.network.scoring import SCORES, TOTALS

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from radar_envs.compiled.records import Records, record
 from radar_envs.network.config import NetworkSettings, poisson_bound
+from radar_envs.network.maths.records import Records, record
 from radar_envs.network.sensors.link_budget import detectable_range_m
 from radar_envs.network.targets import Traffic
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from radar_envs.compiled.algebra import Number, Vector
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, record
 from radar_envs.compiled.series import sinc_and_versine
 from radar_envs.network.config import MotionModel
+from radar_envs.network.maths.records import Record, record
 
 # The paper's one turning state is two models here, so that each is linear.
 STRAIGHT, LEFT, RIGHT, HARD = range(4)

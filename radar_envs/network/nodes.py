@@ -6,9 +6,9 @@ import numpy as np
 
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, uniform
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.layout import N_NODE_ENTRIES
+from radar_envs.network.maths.records import Record, Records, record
 
 MAX_NEIGHBOURS = 16
 

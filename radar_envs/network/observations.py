@@ -7,7 +7,6 @@ import numpy as np
 
 from radar_envs.compiled.algebra import trace
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records
 from radar_envs.network.layout import (
     COUNT_SCALE,
     DISTANCE_SCALE_M,
@@ -22,6 +21,7 @@ from radar_envs.network.layout import (
     Observation,
     TrackState,
 )
+from radar_envs.network.maths.records import Record, Records
 from radar_envs.network.nodes import area_share
 from radar_envs.network.tracking.gaussians import get_symmetric
 from radar_envs.network.tracking.tracks import NONE, is_confirmed

@@ -9,8 +9,8 @@ import numpy as np
 
 from radar_envs.compiled.algebra import Vector, add, rotate, scale, store, subtract, vector
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.network.config import NetworkSettings
+from radar_envs.network.maths.records import Record, Records, record
 
 if TYPE_CHECKING:
     from radar_envs.world.flights import Flight

@@ -5,9 +5,9 @@ import math
 from radar_envs.compiled.algebra import dot, subtract, vector
 from radar_envs.compiled.assignment import UNMATCHED, Matching, add_edge, open_row, solve
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records, local, record
 from radar_envs.compiled.strips import Strips, find_within
 from radar_envs.network.config import MAX_CLASSES
+from radar_envs.network.maths.records import Record, Records, local, record
 from radar_envs.network.tracking.tracks import NONE
 
 # The last step's figures, as `info` reports them.

@@ -8,8 +8,8 @@ import numpy as np
 from radar_envs.compiled.algebra import add, dot, rotate, store, vector
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, categorical, normal_pair, uniform
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.network.config import NetworkSettings
+from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.motion import (
     MOTION,
     N_SIGNALS,

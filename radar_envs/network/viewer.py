@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from radar_envs.compiled.records import Records
 from radar_envs.network.config import NetworkSettings
+from radar_envs.network.maths.records import Records
 from radar_envs.network.memory import Worlds
 
 _ESM, _RADAR, _TRUTH, _TRACK = "#0072b2", "#d55e00", "#111111", "#009e73"

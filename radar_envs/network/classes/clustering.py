@@ -4,9 +4,9 @@ import math
 
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, uniform
-from radar_envs.compiled.records import Records, record
 from radar_envs.network.classes.library import PROFILE, profile_distance
 from radar_envs.network.config import MAX_CLASSES
+from radar_envs.network.maths.records import Records, record
 from radar_envs.network.motion import N_SIGNALS
 
 POINT = record(profile=PROFILE, distance="f8", runner_up="f8", cluster="i4", best_cluster="i4")

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.network.classes.evidence import (
     EVIDENCE,
     clear_evidence,
@@ -11,6 +10,7 @@ from radar_envs.network.classes.evidence import (
     pool_evidence,
     radar_samples,
 )
+from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.tracking.tracks import NONE
 
 DOSSIER = record(

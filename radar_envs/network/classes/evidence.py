@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import total
-from radar_envs.compiled.records import Record, record
-from radar_envs.network.maths.lanes import get, put
+from radar_envs.compiled.lanes import get, put, total
+from radar_envs.network.maths.records import Record, record
 from radar_envs.network.motion import HARD, LEFT, N_MODELS, N_SIGNALS, RIGHT, SILENCE, STRAIGHT
 
 MotionShares = tuple[float, float, float]

@@ -3,9 +3,8 @@
 import math
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import total
+from radar_envs.compiled.lanes import get, put, total
 from radar_envs.compiled.random import Stream
-from radar_envs.compiled.records import Record, Records
 from radar_envs.network.classes.clustering import cluster
 from radar_envs.network.classes.evidence import (
     NOISE_SUM,
@@ -17,7 +16,7 @@ from radar_envs.network.classes.evidence import (
     pool_evidence,
 )
 from radar_envs.network.classes.library import write_profile
-from radar_envs.network.maths.lanes import get, put
+from radar_envs.network.maths.records import Record, Records
 from radar_envs.network.motion import LEFT, N_MODELS, RIGHT
 from radar_envs.network.tracking.tracks import NONE
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records, local, record
 from radar_envs.network.classes.evidence import (
     EVIDENCE,
     entropy,
@@ -16,6 +15,7 @@ from radar_envs.network.classes.evidence import (
     signal_shares,
 )
 from radar_envs.network.config import MAX_CLASSES, NetworkSettings
+from radar_envs.network.maths.records import Record, Records, local, record
 from radar_envs.network.motion import MOTION, N_SIGNALS, motion_record
 from radar_envs.network.tracking.tracks import NONE
 

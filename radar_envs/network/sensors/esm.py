@@ -6,8 +6,8 @@ from typing import Any
 from radar_envs.compiled.algebra import dot, subtract, vector
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, normal_pair, uniform
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.compiled.series import atan2
+from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.motion import SILENCE
 
 INTERCEPT = record(bearing_rad="f4", signal="i4")

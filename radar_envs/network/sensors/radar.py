@@ -6,8 +6,8 @@ from typing import Any
 from radar_envs.compiled.algebra import Vector, subtract, vector
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, fill_normal, poisson, small_poisson, uniform
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.compiled.series import atan2
+from radar_envs.network.maths.records import Record, Records, record
 
 DETECTION = record(range_m="f8", azimuth_rad="f8", elevation_rad="f8")
 NO_ROOM = -1

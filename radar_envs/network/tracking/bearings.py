@@ -6,11 +6,10 @@ from radar_envs.compiled import lanes
 from radar_envs.compiled.algebra import apply, dot, vector, wrap_angle
 from radar_envs.compiled.assignment import UNMATCHED, Matching, add_edge, open_row, solve
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import total
-from radar_envs.compiled.records import Record, Records
+from radar_envs.compiled.lanes import get, total
 from radar_envs.compiled.series import atan2, gaussian_falloff
 from radar_envs.network.classes.evidence import count_signal
-from radar_envs.network.maths.lanes import get
+from radar_envs.network.maths.records import Record, Records
 from radar_envs.network.motion import SILENCE
 from radar_envs.network.tracking.gaussians import read, update_along, write
 from radar_envs.network.tracking.tracks import is_confirmed, set_probabilities, summarise

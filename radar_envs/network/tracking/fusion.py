@@ -16,11 +16,10 @@ from radar_envs.compiled.algebra import (
     vector,
 )
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import total
-from radar_envs.compiled.records import Record, Records, record
+from radar_envs.compiled.lanes import get, total
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.classes.dossiers import Archive, move_to_dossier, open_dossier
-from radar_envs.network.maths.lanes import get
+from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.nodes import covers
 from radar_envs.network.tracking.gaussians import get_symmetric, predict, put_symmetric, read
 from radar_envs.network.tracking.tracks import NONE

@@ -27,8 +27,8 @@ from radar_envs.compiled.algebra import (
     transpose,
 )
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import record
-from radar_envs.network.maths.lanes import get, put
+from radar_envs.compiled.lanes import get, put
+from radar_envs.network.maths.records import record
 from radar_envs.network.motion import N_MODELS, coordinated_turn
 
 POSITION, VELOCITY, POSITION_COVARIANCE, CROSS_COVARIANCE, VELOCITY_COVARIANCE = 0, 3, 6, 12, 21

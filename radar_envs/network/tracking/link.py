@@ -4,8 +4,8 @@ import math
 
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, normal_pair
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.network.layout import N_NODE_ENTRIES
+from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.tracking.gaussians import N_ROWS
 from radar_envs.network.tracking.tracks import NONE, collapse, is_confirmed
 

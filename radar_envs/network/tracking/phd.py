@@ -10,11 +10,10 @@ from typing import Any
 from radar_envs.compiled import lanes
 from radar_envs.compiled.algebra import apply, dot, invert_symmetric, plus, subtract, vector
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import Lanes, total
-from radar_envs.compiled.records import Record, Records, local, record
+from radar_envs.compiled.lanes import Lanes, get, put, total
 from radar_envs.compiled.series import gaussian_falloff
 from radar_envs.network.classes.evidence import begin_evidence, count_motion
-from radar_envs.network.maths.lanes import get, put
+from radar_envs.network.maths.records import Record, Records, local, record
 from radar_envs.network.motion import N_MODELS, TURN_SIGNS, turn_rate_rad_s
 from radar_envs.network.tracking import gaussians
 from radar_envs.network.tracking.gaussians import (

@@ -15,8 +15,8 @@ from radar_envs.compiled.algebra import (
     wrap_angle,
 )
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records, record
 from radar_envs.compiled.series import sine_and_cosine
+from radar_envs.network.maths.records import Record, Records, record
 from radar_envs.network.sensors.radar import DETECTION
 from radar_envs.network.tracking.gaussians import put_symmetric
 

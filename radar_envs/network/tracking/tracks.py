@@ -5,10 +5,9 @@ from typing import Any
 
 from radar_envs.compiled.algebra import dot, store, subtract, trace
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import Lanes, total
-from radar_envs.compiled.records import Record, local, record
+from radar_envs.compiled.lanes import Lanes, get, put, total
 from radar_envs.network.classes.evidence import EVIDENCE, WINDOWS
-from radar_envs.network.maths.lanes import get, put
+from radar_envs.network.maths.records import Record, local, record
 from radar_envs.network.motion import N_MODELS
 from radar_envs.network.tracking.gaussians import (
     MIXTURE,

@@ -1,0 +1,129 @@
+"""Keeping kernels' machine code between runs.
+
+Numba's own cache watches only the kernel's file, so it would miss a change to a callee, and it
+fails on a damaged file. Here each build is one checksummed file, named after all that went into it.
+"""
+
+import contextlib
+import enum
+import hashlib
+import pickle
+import sys
+import tempfile
+import types
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+from radar_envs.compiled.records import RecordClass
+from radar_envs.runs.files import atomic_output
+
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_COMPILER_FILES = ("jit.py", "llvm.py")
+
+
+class KernelCache(NullCache):
+    """What a Numba dispatcher asks before it compiles, and tells afterwards."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        path = self._path(signature, target_context)
+        with contextlib.suppress(OSError, ImportError):
+            content = path.read_bytes()
+            checksum, build = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+            if checksum == hashlib.sha256(build).digest():
+                return CompileResult._rebuild(target_context, *pickle.loads(build))
+        name = self._function.__name__.strip("_").replace("_", " ")
+        when = "first use only" if _is_writable(path.parent) else "no cache folder is writable"
+        print(f"radar-envs: compiling '{name}' ({when}) ...", file=sys.stderr)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # addresses that only this process has
+            return
+        build, path = dumps(result._reduce()), self._path(signature, result.target_context)
+        # A full disk costs only another compile.
+        with contextlib.suppress(OSError), atomic_output(path, overwrite=True) as partial:
+            partial.write_bytes(hashlib.sha256(build).digest() + build)
+
+    def _path(self, signature: Any, target_context: Any) -> Path:
+        tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+        options = numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT
+        processor = target_context.codegen().magic_tuple()
+        digest = hashlib.sha256(repr((tools, options, processor)).encode())
+        for name in _COMPILER_FILES:
+            digest.update(Path(__file__).with_name(name).read_bytes())
+        for part in _describe((self._function, tuple(signature)), set()):
+            digest.update(repr(part).encode())
+        folder = numba.config.CACHE_DIR or platformdirs.user_cache_dir("radar-envs")
+        return Path(folder) / f"{self._function.__name__}-{digest.hexdigest()[:24]}.kernel"
+
+
+def _describe(value: Any, seen: set[Any]) -> Iterator[Any]:
+    """The code and constants that `value` brings into a kernel, the same in every process."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, types.FunctionType):
+        yield value.__module__, value.__qualname__
+        if value not in seen:
+            seen.add(value)
+            yield from _describe((value.__code__, value.__defaults__, *_used_by(value)), seen)
+    elif isinstance(value, types.CodeType):
+        yield value.co_code, value.co_names
+        yield from _describe(value.co_consts, seen)
+    elif isinstance(value, numba.types.BaseNamedTuple):
+        yield from _describe((value.instance_class, *value.types), seen)
+    elif isinstance(value, tuple):
+        yield type(value).__name__, len(value)
+        for entry in value:
+            yield from _describe(entry, seen)
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, value.tobytes()
+    elif isinstance(value, RecordClass):
+        yield value.dtype
+    elif isinstance(value, enum.EnumType):
+        yield dict(value.__members__)
+    elif isinstance(value, type):
+        yield value, getattr(value, "_fields", None)
+    elif isinstance(value, types.ModuleType) or (
+        callable(value) and not isinstance(value, numba.types.Type)
+    ):
+        yield getattr(value, "__name__", type(value))
+    else:
+        yield sorted(value) if isinstance(value, frozenset) else value
+
+
+def _used_by(function: types.FunctionType) -> Iterator[Any]:
+    """Its closure, the globals that it names, and what it may name inside modules."""
+    yield from (cell.cell_contents for cell in function.__closure__ or ())
+    names, scopes = _names(function.__code__), [function.__globals__]
+    for scope in scopes:
+        for value in (scope[name] for name in names if name in scope):
+            yield value
+            is_ours = isinstance(value, types.ModuleType) and value is not np
+            if is_ours and not any(vars(value) is other for other in scopes):
+                scopes.append(vars(value))
+
+
+def _names(code: types.CodeType) -> list[str]:
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return [*code.co_names, *(name for each in inner for name in _names(each))]
+
+
+def _is_writable(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
