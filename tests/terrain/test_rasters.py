@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy.io import netcdf_file
 
-from radar_envs.stap.config import StapSettings
+from radar_envs.stap.terrain import AXIS_M, load_terrain
 from radar_envs.tasks import find_task
-from radar_envs.world.terrain import AXIS_M, load_terrain
+from radar_envs.world.terrain import TerrainSettings
 
 rasterio = pytest.importorskip("rasterio")
 from rasterio import warp  # noqa: E402
@@ -40,7 +41,7 @@ def save(path, values, transform, crs="EPSG:4326", dtype="float32", nodata=None,
 
 
 def read(terrain, **settings):
-    return load_terrain(StapSettings.parse(terrain=terrain, **settings))
+    return load_terrain(TerrainSettings.parse(terrain=terrain, **settings))
 
 
 @pytest.fixture(scope="module")
@@ -68,9 +69,8 @@ def test_projected_in_metres_or_feet(tmp_path, clean, crs, step):
         warp.transform(crs, "EPSG:4326", x.ravel(), y.ravel()), (2, 400, 400)
     )
     transform = rasterio.Affine(step, 0, left, 0, -step, top)
-    assert_same(
-        read(save(tmp_path / "a.tif", heights(latitude, longitude), transform, crs)), clean, 5
-    )
+    path = save(tmp_path / "a.tif", heights(latitude, longitude), transform, crs, units="m")
+    assert_same(read(path), clean, 5)
 
 
 def test_srtm_with_voids(tmp_path, clean):
@@ -114,6 +114,80 @@ def test_declared_feet_scale_and_south_up_rows(tmp_path, clean):
     assert_same(read(save(tmp_path / "c.tif", values[::-1], flipped)), clean)
 
 
+def plateau(path, crs="EPSG:4326", half_side=0.5, **band):
+    """1,000 units high, around site O."""
+    (x,), (y,) = warp.transform("EPSG:4326", crs, [ORIGIN[1]], [ORIGIN[0]])
+    step = half_side / 200
+    transform = rasterio.Affine(step, 0, x - half_side, 0, -step, y + half_side)
+    return save(path, np.full((400, 400), 1000), transform, crs, **band)
+
+
+@pytest.mark.parametrize(
+    ("unit", "height_m"),
+    [("Foot_US", 304.8), ("US Survey Feet", 304.8), ("ftUS", 304.8), ("cm", 10), ("m a.s.l.", 1e3)],
+)
+def test_spellings_of_a_declared_unit(tmp_path, unit, height_m):
+    assert np.allclose(read(plateau(tmp_path / "a.tif", units=unit)).height_m, height_m)
+
+
+@pytest.mark.parametrize(
+    "declared", [{"units": "m/s"}, {"units": "pieds"}, {"crs": "EPSG:2230", "half_side": 1e5}]
+)
+def test_an_unknown_unit_or_a_map_in_feet_needs_the_unit_said(tmp_path, declared):
+    path = plateau(tmp_path / "a.tif", **declared)
+    with pytest.raises(ValueError, match="set terrain_height_unit"):
+        read(path)
+    assert np.allclose(read(path, terrain_height_unit="ft").height_m, 304.8)
+
+
+def test_undeclared_heights_are_metres_unless_said(tmp_path):
+    path = plateau(tmp_path / "a.tif", "EPSG:5070", 4e4)
+    assert np.allclose(read(path).height_m, 1000)
+    assert np.allclose(read(path, terrain_height_unit="ft").height_m, 304.8)
+
+
+@pytest.mark.parametrize("turn_deg", [0, 360])
+def test_a_netcdf_grid_declares_degrees_on_its_axes(tmp_path, clean, turn_deg):
+    steps = STEP_DEG * np.arange(480)
+    with netcdf_file(tmp_path / "a.nc", "w") as file:
+        for name, unit, axis in (
+            ("lat", "degrees_north", 32.7 - steps[::-1]),
+            ("lon", "degrees_east", turn_deg - 117.3 + steps),
+        ):
+            file.createDimension(name, len(axis))
+            variable = file.createVariable(name, "d", (name,))
+            variable[:], variable.units = axis, unit
+        file.createVariable("z", "f", ("lat", "lon"))[:] = in_degrees()[0][::-1]
+    assert_same(read(tmp_path / "a.nc"), clean)
+
+
+def test_an_ascii_grid_needs_its_coordinate_system_said(tmp_path, clean):
+    values, transform = in_degrees()
+    west, south = transform @ (0, 480)
+    header = f"ncols 480\nnrows 480\nxllcorner {west}\nyllcorner {south}\ncellsize {STEP_DEG}"
+    np.savetxt(tmp_path / "a.asc", values, "%d", header=header, comments="")
+    with pytest.raises(ValueError, match="set terrain_crs"):
+        read(tmp_path / "a.asc")
+    assert_same(read(tmp_path / "a.asc", terrain_crs="EPSG:4326"), clean)
+
+
+def test_longitudes_from_0_to_360(tmp_path, clean):
+    values, transform = in_degrees()
+    path = save(tmp_path / "a.tif", values, rasterio.Affine.translation(360, 0) @ transform)
+    assert_same(read(path), clean)
+    assert_same(read(path, origin=(ORIGIN[0], ORIGIN[1] + 360)), clean)
+
+
+@pytest.mark.parametrize(("west", "longitude"), [(0, -0.1), (0, 179.9), (0, -100), (-180, 179.9)])
+def test_a_band_round_the_world_has_no_seam(tmp_path, west, longitude):
+    step_deg = 0.02
+    east_deg = (west + step_deg * (np.arange(18_000) + 0.5) - longitude + 180) % 360 - 180
+    values = np.tile(np.clip(500 + 1000 * east_deg, 1, 999), (50, 1))
+    path = save(tmp_path / "a.tif", values, rasterio.Affine(step_deg, 0, west, 0, -step_deg, 0.5))
+    along_the_equator_m = read(path, origin=(0, longitude)).height_m[360, 60:-60]
+    np.testing.assert_allclose(along_the_equator_m, 500 + AXIS_M[60:-60] / 111.32, atol=2)
+
+
 def test_land_below_sea_level_stays_land(tmp_path):
     values, transform = in_degrees()
     basin = read(save(tmp_path / "a.tif", values - 80.5, transform))
@@ -147,6 +221,9 @@ def test_faults_are_named(tmp_path):
         (tmp_path / "cut.tif", {}, "cannot read terrain"),
         (save(tmp_path / "bare.tif", values, transform, crs=None), {}, "no coordinate system"),
         (save(tmp_path / "void.tif", values * np.nan, transform), {}, "misses the scene"),
+        (good, {"terrain_crs": "EPSG:32611"}, "declares .* but terrain_crs"),
+        (good, {"terrain_crs": "degrees"}, "no known coordinate system"),
+        (plateau(tmp_path / "m.tif", units="m"), {"terrain_height_unit": "ft"}, "declares 'm'"),
         (good, {"origin": (48.0, 11.0)}, "misses the scene"),
         (good, {"origin": (-32.4, 62.8)}, "misses the scene"),
         (good, {"origin": ORIGIN[::-1]}, "latitude, longitude"),
