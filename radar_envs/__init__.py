@@ -3,7 +3,9 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from radar_envs.network.catalog import NETWORK_TASKS
 from radar_envs.registration import add_to_registries, register_task
+from radar_envs.stap.catalog import STAP_TASKS
 from radar_envs.tasks import TASKS
 
 if TYPE_CHECKING:
@@ -39,5 +41,5 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(_HOMES[name]), name)
 
 
-for _task in TASKS.values():
+for _task in (*NETWORK_TASKS, *STAP_TASKS):
     add_to_registries(_task)

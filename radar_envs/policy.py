@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,20 +12,24 @@ from numpy.typing import ArrayLike, NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
 from radar_envs.seeding import Purpose, spawn_seeds
-from radar_envs.simulator import Simulator, TeamSimulator
+from radar_envs.simulator import Simulator, TeamSimulator, require_one_group
+from radar_envs.tables import Tables, takes_tables
 
 
 class Policy(ABC):
     """Chooses actions for a batch of worlds that all start their episodes together.
 
-    On a network task it sees every node's own observation, of shape (worlds, nodes, entries), and
-    returns modes of shape (worlds, nodes). With `central = True` it sees `state()` instead.
+    With several agents it sees each one's own observation, of shape (worlds, agents, ...),
+    and returns actions of shape (worlds, agents, ...). With `central = True` it sees `state()`
+    instead. If `act` has a parameter called `tables`, it gets the task's tables without the truth.
     """
 
     central: bool = False
     name: str | None = None
     # Set on the baselines, which cannot read the observations of a user's own task.
     reads_builtin_observations: bool = False
+    # Keywords of `observe_agents`, for a policy that needs other rows than the task gives.
+    observation_settings: Mapping[str, Any] = MappingProxyType({})
 
     def reset(self, config: Any, rngs: Sequence[np.random.Generator]) -> None:  # noqa: B027
         """Begin an episode in `len(rngs)` worlds that have the public settings `config`.
@@ -44,10 +50,16 @@ class Policy(ABC):
         if isinstance(env, AECEnv):
             raise ValueError("a policy chooses for all nodes at once: use the parallel environment")
         simulator = env.unwrapped.simulator
+        require_one_group(simulator)
         seeds = spawn_seeds(seed, Purpose.POLICY, range(simulator.n_worlds))
         self.reset(simulator.config, [np.random.default_rng(seed) for seed in seeds])
-        by_agent, batched = isinstance(env, ParallelEnv), isinstance(env, VectorEnv)
-        same_view = by_agent == sees_agents(self, simulator) and _seen(self, simulator) is simulator
+        by_name, batched = isinstance(env, ParallelEnv), isinstance(env, VectorEnv)
+        by_agent = by_name or getattr(env.unwrapped, "view", None) == "agents"
+        same_view = (
+            by_agent == sees_agents(self, simulator)
+            and _seen(self, simulator) is simulator
+            and not self.observation_settings
+        )
 
         def choose(observation: Any) -> Any:
             if not same_view:
@@ -56,11 +68,12 @@ class Policy(ABC):
                 batch = np.stack([observation[name] for name in env.possible_agents])[None]
             else:
                 batch = np.asarray(observation) if batched else np.asarray(observation)[None]
-            actions = np.asarray(self.act(batch))
+            actions = np.asarray(act_on(self, batch, simulator))
             if actions.dtype == bool:
                 actions = actions.astype(np.int8)
-            if by_agent:
-                return dict(zip(env.possible_agents, actions[0].tolist(), strict=True))
+            if by_name:
+                own = actions[0].tolist() if actions.ndim == 2 else actions[0]
+                return dict(zip(env.possible_agents, own, strict=True))
             return actions if batched else actions[0]
 
         return choose
@@ -71,16 +84,38 @@ def sees_agents(policy: Policy, simulator: Simulator) -> bool:
     return isinstance(simulator, TeamSimulator) and not policy.central
 
 
+def actions_of(policy: Policy, simulator: Simulator) -> ArrayLike:
+    """What the policy does at this step, given all that it may see."""
+    return act_on(policy, observations_for(policy, simulator), simulator)
+
+
 def observations_for(policy: Policy, simulator: Simulator) -> NDArray[np.float32]:
     """What the policy may see of each world."""
-    seen = _seen(policy, simulator)
-    return seen.observe_agents() if sees_agents(policy, simulator) else seen.observe()
+    return observations_in(policy, simulator, sees_agents(policy, simulator))
 
 
-def _seen(policy: Policy, simulator: Simulator) -> Any:
-    if policy.reads_builtin_observations:
-        return getattr(simulator, "builtin", simulator)
-    return simulator
+def observations_in(policy: Policy, group: Any, by_agent: bool) -> NDArray[np.float32]:
+    seen = _seen(policy, group)
+    return seen.observe_agents(**policy.observation_settings) if by_agent else seen.observe()
+
+
+def act_on(
+    policy: Policy, observations: NDArray[np.float32], simulator: Simulator, worlds: Any = None
+) -> ArrayLike:
+    """`policy.act`, with the tables of `worlds` (default all) if it asks for them."""
+    if not reads_tables(type(policy)):
+        return policy.act(observations)
+    with Tables(simulator, worlds=worlds) as tables:
+        return policy.act(observations, tables=tables)  # type: ignore[call-arg]
+
+
+@lru_cache
+def reads_tables(kind: type[Policy]) -> bool:
+    return takes_tables(kind.act)
+
+
+def _seen(policy: Policy, group: Any) -> Any:
+    return getattr(group, "builtin", group) if policy.reads_builtin_observations else group
 
 
 def check_observation_shape(trained: Sequence[int], given: Sequence[int]) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.adapters.base import SimulatorView, build_simulator
 from radar_envs.adapters.infos import Info, agent_infos, world_infos
-from radar_envs.adapters.rendering import Renderer
 from radar_envs.extras import needs_extra
 from radar_envs.seeding import Purpose, spawn_seeds
-from radar_envs.simulator import Mask, Simulator, TeamSimulator
-from radar_envs.tasks import Task, find_task
+from radar_envs.simulator import Mask, Simulator, TeamSimulator, require_one_group
+from radar_envs.tasks import Task
 
 with needs_extra("train"):
     from stable_baselines3.common.monitor import Monitor
@@ -34,12 +34,12 @@ def make_vec_env(
     A network has one slot a node, so one policy learns from all nodes and acts on each one's own
     observation. With `central=True` it has one slot, the fusion centre.
     """
-    env = RadarVecEnv(find_task(task).build(n_envs, **settings), central, render_mode)
+    env = RadarVecEnv(build_simulator(task, n_envs, **settings), central, render_mode)
     env.seed(seed)
     return env
 
 
-class RadarVecEnv(VecEnv):
+class RadarVecEnv(SimulatorView, VecEnv):
     """Resets in the same step, and reports episodes as SB3's `Monitor` does.
 
     Slots run world by world: node `j` of world `i` is slot `i * slots_per_world + j`.
@@ -48,10 +48,9 @@ class RadarVecEnv(VecEnv):
     def __init__(
         self, simulator: Simulator, central: bool = False, render_mode: str | None = None
     ) -> None:
-        self.simulator = simulator
-        self.config = simulator.config
+        require_one_group(simulator)
+        self._show(simulator)
         self.render_mode = render_mode
-        self._renderer = Renderer(simulator, render_mode)
         self._team = team = (
             None if central or not isinstance(simulator, TeamSimulator) else simulator
         )
@@ -89,7 +88,8 @@ class RadarVecEnv(VecEnv):
             raise ValueError(
                 f"expected {self.num_envs} actions, one a slot, not shape {actions.shape}"
             )
-        self._actions = actions.reshape(self.simulator.n_worlds, -1) if self._team else actions
+        by_world = (self.simulator.n_worlds, self.slots_per_world, *actions.shape[1:])
+        self._actions = actions.reshape(by_world) if self._team else actions
 
     def step_wait(self) -> tuple[NDArray[np.float32], NDArray[np.float32], Mask, list[Info]]:
         simulator = self.simulator

@@ -9,6 +9,10 @@ MAX_WORLDS = 65_536
 MAX_BATCH_BYTES = 16 * 2**30
 
 
+class UnknownSetting(ValueError, TypeError):
+    """Also a `TypeError` in Python's own words, which is how TorchRL probes for keywords."""
+
+
 class Settings(BaseModel):
     """Flat, JSON-serialisable keywords with the unit in the name."""
 
@@ -22,16 +26,28 @@ class Settings(BaseModel):
         try:
             return cls(**keywords)
         except ValidationError as error:
-            raise ValueError("; ".join(map(cls._explain, error.errors()))) from None
+            faults = error.errors()
+            unknown = any(fault["type"] == "extra_forbidden" for fault in faults)
+            kind = UnknownSetting if unknown else ValueError
+            raise kind("; ".join(map(cls._explain, faults))) from None
 
     @classmethod
     def _explain(cls, fault: Any) -> str:
         name = ".".join(map(str, fault["loc"]))
         if fault["type"] == "extra_forbidden":
             near = difflib.get_close_matches(name, cls.model_fields, n=1)
-            return f"unknown setting '{name}'" + (f" (did you mean '{near[0]}'?)" if near else "")
+            hint = f" (did you mean '{near[0]}'?)" if near else ""
+            return f"unknown setting '{name}'{hint}: unexpected keyword argument '{name}'"
         cause = fault["msg"].removeprefix("Value error, ")
         return f"{name}={fault['input']!r}: {cause}" if name else cause
+
+
+class FixedSettings:
+    """An attribute that is set once. Having no `__get__`, it is read as fast as a plain one."""
+
+    def __set__(self, owner: object, config: Settings) -> None:
+        if vars(owner).setdefault("config", config) is not config:
+            raise AttributeError("settings are fixed once made: make a new environment")
 
 
 def check_batch_size(n_worlds: int, world_bytes: float) -> None:

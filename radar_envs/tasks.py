@@ -1,91 +1,95 @@
-"""The tasks: each is a simulator and its default settings, under a registry id."""
+"""A task is a simulator and its default settings, under a registry id."""
 
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from radar_envs.custom import Changes
+    from radar_envs.replacements import Replacements
     from radar_envs.settings import Settings
-    from radar_envs.simulator import Simulator
+    from radar_envs.simulator import Group, Simulator
 
 
 @dataclass(frozen=True)
 class Task:
-    """`simulator` is `module:class`, so that importing the package loads no compiler."""
+    """
+    Attributes:
+        simulator: `module:class`, so that importing the package loads no compiler.
+        family: Which baselines and recipes go with it. A user's own simulator has none.
+        multi_agent: Whether its simulator is a `TeamSimulator`. `groups` tells of the agents.
+        replacements: What a user's task brings of its own.
+    """
 
     id: str
-    family: Literal["network", "stap"]
     summary: str
     simulator: str
+    family: str | None = None
+    multi_agent: bool = False
     defaults: Mapping[str, Any] = field(default_factory=dict)
     variant_of: str | None = None
-    changes: "Changes | None" = None
+    replacements: "Replacements | None" = None
 
     @property
     def builtin_id(self) -> str:
-        """The id of the built-in task that this is, or that a user derived it from."""
+        """The id of the task that this is, or that a user derived it from."""
         return self.variant_of or self.id
+
+    @property
+    def own_code(self) -> dict[str, Any] | None:
+        """All that a user brought to the task, for a fingerprint."""
+        return vars(self.replacements) if self.replacements else None
+
+    @property
+    def changes(self) -> "Replacements | None":
+        return self.replacements
+
+    @property
+    def simulator_type(self) -> Any:
+        own = self.replacements and self.replacements.simulator
+        return own or pkgutil.resolve_name(self.simulator)
 
     def with_builtin_observations(self) -> "Task":
         """The same worlds and reward, observed as the baselines expect."""
-        if self.changes is None:
+        if self.replacements is None:
             return self
-        return replace(self, changes=replace(self.changes, observation=None, state=None))
+        return replace(self, replacements=replace(self.replacements, observation={}, state={}))
 
     def configure(self, **settings: Any) -> "Settings":
         """The task's full settings, checked."""
-        settings_type = pkgutil.resolve_name(self.simulator).settings_type
-        return settings_type.parse(**{**self.defaults, **settings})
+        return self.simulator_type.settings_type.parse(**{**self.defaults, **settings})
 
     def build(self, n_worlds: int, **settings: Any) -> "Simulator":
         """A batch of this task's worlds, not yet reset."""
-        simulator = pkgutil.resolve_name(self.simulator)(self.configure(**settings), n_worlds)
-        return self.changes.applied_to(simulator) if self.changes else simulator
+        config = self.configure(**settings)
+        if self.replacements:
+            return self.replacements.build(self.simulator_type, config, n_worlds)
+        return self.simulator_type(config, n_worlds)
+
+    def groups(self, **settings: Any) -> "dict[str, Group]":
+        """Each group's agents and spaces under these settings. A single agent is in no group."""
+        simulator: Any = self.build(1, **settings) if self.multi_agent else None
+        return simulator.groups if simulator else {}
 
 
-TASKS = {
-    task.id: task
-    for task in (
-        Task(
-            "radar/ModeSelection-v0",
-            "network",
-            "Radar or ESM at each node, for the paper's entropy reward",
-            "radar_envs.network.tasks:ModeSelection",
-        ),
-        Task(
-            "radar/QuietTracking-v0",
-            "network",
-            "Radar or ESM at each node, for good tracks at little radar time",
-            "radar_envs.network.tasks:QuietTracking",
-        ),
-        Task(
-            "radar/StapLocalization-v0",
-            "stap",
-            "One NAMF tensor in, one position out",
-            "radar_envs.stap.localization:Localization",
-        ),
-        Task(
-            "radar/StapAdaptation-v0",
-            "stap",
-            "Localize from an unseen displaced platform, given 64 labelled examples",
-            "radar_envs.stap.adaptation:Adaptation",
-        ),
-        Task(
-            "radar/StapSearch-v0",
-            "stap",
-            "Steer the transmit beam, look again or commit",
-            "radar_envs.stap.search:Search",
-        ),
-    )
-}
+class TaskId(str):
+    """The id in a registry's spec. It is text to JSON, and takes its task along to a worker."""
+
+    task: Task
+
+    def __deepcopy__(self, memo: Any) -> "TaskId":
+        return self
+
+
+TASKS: dict[str, Task] = {}
 
 
 def find_task(task: "str | Task") -> Task:
     """The task with this id. As in Gymnasium, `module:id` imports the module first."""
     if isinstance(task, Task):
         return task
+    if isinstance(task, TaskId):
+        return task.task
     module, _, task_id = task.rpartition(":")
     if module:
         pkgutil.resolve_name(module)

@@ -15,7 +15,11 @@ def world_infos(terms: Terms, n_worlds: int) -> list[Info]:
 def agent_infos(terms: Terms, n_worlds: int, n_agents: int) -> list[Info]:
     """One dictionary an agent, world by world, with the team's terms and the agent's own."""
     team = {name: values for name, values in terms.items() if values.ndim == 1}
-    own = {name: values.ravel() for name, values in terms.items() if values.ndim > 1}
+    own = {
+        name: values.ravel() if values.ndim == 2 else values.reshape(-1, *values.shape[2:])
+        for name, values in terms.items()
+        if values.ndim > 1
+    }
     # Copying a dictionary that already has every key is several times faster than building one.
     templates = _filled([dict.fromkeys(terms) for _ in range(n_worlds)], team)
     return _filled([info.copy() for info in templates for _ in range(n_agents)], own)

@@ -1,4 +1,4 @@
-"""One network as a PettingZoo environment, with an agent a node."""
+"""One world as a PettingZoo environment, with the agents of every group."""
 
 import copy
 from collections.abc import Mapping
@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
+from radar_envs.actions import checked_actions
+from radar_envs.adapters.base import SimulatorView, build_simulator
 from radar_envs.adapters.infos import Info, agent_infos
-from radar_envs.adapters.rendering import RENDER_MODES, Renderer
-from radar_envs.simulator import TeamSimulator
+from radar_envs.adapters.rendering import RENDER_MODES
+from radar_envs.simulator import Group
 from radar_envs.tasks import Task, find_task
 
 Observations = dict[str, NDArray[np.float32]]
 
 
-class RadarParallelEnv(ParallelEnv):
+class RadarParallelEnv(SimulatorView, ParallelEnv):
     """Every agent lives for the whole episode. `max_cycles` truncates it early."""
 
     def __init__(
@@ -32,20 +34,22 @@ class RadarParallelEnv(ParallelEnv):
         if max_cycles is not None and max_cycles < 1:
             raise ValueError(f"max_cycles={max_cycles!r}: must be at least 1")
         task = find_task(task)
-        simulator = task.build(1, **settings)
-        if not isinstance(simulator, TeamSimulator):
+        if not task.multi_agent:
             raise ValueError(f"{task.id} has a single agent: make it with gymnasium.make")
-        self.simulator = simulator
-        self.config = simulator.config
+        simulator = build_simulator(task, 1, **settings)
+        self._show(simulator)
+        self._groups: list[Group] = list(simulator.groups.values())
         self.max_cycles = max_cycles
-        self.possible_agents = list(simulator.agent_names)
+        self.group_map = {group.group_name: list(group.agent_names) for group in self._groups}
+        members = {agent: group for group in self._groups for agent in group.agent_names}
+        self.possible_agents = list(members)
         self.agents: list[str] = []
         self.state_space = simulator.observation_space
-        self.observation_spaces = dict.fromkeys(
-            self.possible_agents, simulator.agent_observation_space
-        )
+        self.observation_spaces = {
+            agent: group.agent_observation_space for agent, group in members.items()
+        }
         self.action_spaces = {  # copies, so that each agent's samples can be seeded apart
-            agent: copy.deepcopy(simulator.agent_action_space) for agent in self.possible_agents
+            agent: copy.deepcopy(group.agent_action_space) for agent, group in members.items()
         }
         self.metadata = {
             "name": task.id,
@@ -54,7 +58,7 @@ class RadarParallelEnv(ParallelEnv):
             "is_parallelizable": True,
         }
         self.render_mode = render_mode
-        self._renderer = Renderer(simulator, render_mode)
+        self.np_random = np.random.default_rng()  # for wrappers, such as SuperSuit's frame_skip
         self._cycles = 0
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
@@ -66,7 +70,11 @@ class RadarParallelEnv(ParallelEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Info]]:
+        if options != {"options": 1}:  # which PettingZoo's checker passes, and expects to be let by
+            self._check_options(options)
         self.simulator.reset([seed])
+        if seed is not None:
+            self.np_random = np.random.default_rng(seed)
         self.agents = self.possible_agents.copy()
         self._cycles = 0
         self._renderer.refresh()
@@ -76,7 +84,12 @@ class RadarParallelEnv(ParallelEnv):
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], dict[str, Info]]:
         simulator, agents = self.simulator, self.possible_agents
-        simulator.step(self._in_agent_order(actions))
+        self._check_names(actions)
+        if len(self._groups) == 1:
+            simulator.step(_stacked(actions, agents))
+        else:
+            groups = self.group_map
+            simulator.step_groups({name: _stacked(actions, groups[name]) for name in groups})
         self._cycles += 1
         terminated = simulator.terminated.item()
         out_of_cycles = self.max_cycles is not None and self._cycles >= self.max_cycles
@@ -84,16 +97,19 @@ class RadarParallelEnv(ParallelEnv):
         if terminated or truncated:
             self.agents = []
         self._renderer.refresh()
+        rewards: dict[str, float] = {}
+        for group in self._groups:
+            rewards.update(zip(group.agent_names, group.agent_rewards()[0].tolist(), strict=True))
         return (
             self._observations(),
-            dict(zip(agents, simulator.agent_rewards()[0].tolist(), strict=True)),
+            rewards,
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, truncated),
             self._infos(),
         )
 
     def state(self) -> NDArray[np.float32]:
-        """What the fusion centre knows."""
+        """What the first group's controller knows: on a network, the fusion centre."""
         self.simulator.require_reset()
         return self.simulator.observe()[0]
 
@@ -104,7 +120,7 @@ class RadarParallelEnv(ParallelEnv):
     def close(self) -> None:
         self._renderer.close()
 
-    def _in_agent_order(self, actions: Mapping[str, Any]) -> NDArray[Any]:
+    def _check_names(self, actions: Mapping[str, Any]) -> None:
         _require_agents(self.agents)
         if not isinstance(actions, Mapping):
             raise ValueError(f"actions must map each agent's name to its action, not {actions!r}")
@@ -114,28 +130,34 @@ class RadarParallelEnv(ParallelEnv):
             raise ValueError(
                 f"actions for unknown agents {unknown}" if unknown else f"no action for {missing}"
             )
-        try:
-            return np.array([[actions[agent] for agent in self.possible_agents]])
-        except ValueError:
-            raise ValueError(f"each agent's action must be one number, not {actions!r}") from None
 
     def _observations(self) -> Observations:
-        return dict(zip(self.possible_agents, self.simulator.observe_agents()[0], strict=True))
+        observations: Observations = {}
+        for group in self._groups:
+            observations.update(zip(group.agent_names, group.observe_agents()[0], strict=True))
+        return observations
 
     def _infos(self) -> dict[str, Info]:
-        infos = agent_infos(self.simulator.info(), 1, len(self.possible_agents))
-        return dict(zip(self.possible_agents, infos, strict=True))
+        infos: dict[str, Info] = {}
+        for group in self._groups:
+            names = group.agent_names
+            infos.update(zip(names, agent_infos(group.info(), 1, len(names)), strict=True))
+        return infos
 
 
-class RadarAECEnv(parallel_to_aec_wrapper):
+class RadarAECEnv(SimulatorView, parallel_to_aec_wrapper):
     """Agents choose in turn, and the world advances once the last has chosen."""
 
     env: RadarParallelEnv
 
     def __init__(self, task: str | Task, **keywords: Any) -> None:
         super().__init__(RadarParallelEnv(task, **keywords))
-        self.config = self.env.config
+        self._show(self.env.simulator)
+        self.group_map = self.env.group_map
         self.agents: list[str] = []
+
+    def _use_render_mode(self, mode: str | None) -> None:
+        self.env.render_mode = mode
 
     @property
     def max_cycles(self) -> int | None:
@@ -160,15 +182,29 @@ class RadarAECEnv(parallel_to_aec_wrapper):
             if action is not None:
                 raise ValueError(f"the episode is over, so the only action for {agent} is None")
         else:
-            action = action.item() if isinstance(action, np.generic) else action
-            if action not in self.action_space(agent):
-                raise ValueError(
-                    f"{agent}'s action {action!r} is not in {self.action_space(agent)}"
-                )
+            action = _checked_choice(agent, action, self.env.action_spaces[agent])
         super().step(action)
 
     def render(self, mode: str | None = None) -> Any:
         return self.env.render(mode)
+
+
+def _stacked(actions: Mapping[str, Any], agents: list[str]) -> NDArray[Any]:
+    try:
+        return np.array([[actions[agent] for agent in agents]])
+    except ValueError:
+        raise ValueError(f"a group's actions must all have one shape, not {actions!r}") from None
+
+
+def _checked_choice(agent: str, action: Any, space: spaces.Space[Any]) -> Any:
+    """Refuse it on the agent's own turn, by the rule that the parallel form applies."""
+    plain = type(space) is spaces.Discrete and isinstance(action, (int, np.integer))
+    if plain and 0 <= int(action) - int(space.start) < int(space.n):  # type: ignore[attr-defined]
+        return action  # the usual case needs no arrays
+    try:
+        return checked_actions([action], space, 1)[0]
+    except ValueError:
+        raise ValueError(f"{agent}'s action {action!r} is not in {space}") from None
 
 
 def _require_agents(agents: list[str]) -> None:

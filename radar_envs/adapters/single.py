@@ -6,28 +6,30 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.adapters.base import SimulatorView, build_simulator
 from radar_envs.adapters.infos import Info, world_infos
-from radar_envs.adapters.rendering import RENDER_MODES, Renderer
-from radar_envs.tasks import Task, find_task
+from radar_envs.adapters.rendering import RENDER_MODES
+from radar_envs.simulator import require_one_group
+from radar_envs.tasks import Task
 
 
-class RadarEnv(gymnasium.Env[Any, Any]):
-    """On a network task the agent is the fusion centre, which sets every node's mode."""
+class RadarEnv(SimulatorView, gymnasium.Env[Any, Any]):
+    """Several agents have one controller here: on a network, the fusion centre."""
 
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, task: str | Task, render_mode: str | None = None, **settings: Any) -> None:
-        self.simulator = find_task(task).build(1, **settings)
-        self.config = self.simulator.config
+        self._show(build_simulator(task, 1, **settings))
+        require_one_group(self.simulator)
         self.observation_space = self.simulator.observation_space
         self.action_space = self.simulator.action_space
         self.metadata = {**self.metadata, "render_fps": self.simulator.render_fps}
         self.render_mode = render_mode
-        self._renderer = Renderer(self.simulator, render_mode)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], Info]:
+        self._check_options(options)
         super().reset(seed=seed)
         self.simulator.reset([seed])
         self._renderer.refresh()

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.policy import Policy, observations_for
+from radar_envs.policy import Policy, actions_of
 from radar_envs.runs.parallel import library_threads
 from radar_envs.seeding import Purpose, spawn_seeds
-from radar_envs.simulator import Mask, Simulator
+from radar_envs.simulator import Mask, Simulator, require_one_group
 from radar_envs.tasks import Task, find_task
 
 
@@ -17,6 +17,7 @@ def start_episodes(
     policy: Policy, simulator: Simulator, indices: Sequence[int], seed: int, purpose: Purpose
 ) -> None:
     """Reset the simulator and the policy to the episodes `indices`, one a world."""
+    require_one_group(simulator)
     simulator.reset(spawn_seeds(seed, purpose, indices))
     seeds = spawn_seeds(seed, Purpose.POLICY, indices)
     policy.reset(simulator.config, [np.random.default_rng(seed) for seed in seeds])
@@ -25,7 +26,7 @@ def start_episodes(
 def play(policy: Policy, simulator: Simulator) -> Iterator[Mask]:
     """Step until every episode is over, yielding after each step which worlds took it."""
     while (running := ~(simulator.terminated | simulator.truncated)).any():
-        simulator.step(policy.act(observations_for(policy, simulator)), running)
+        simulator.step(actions_of(policy, simulator), running)
         yield running
 
 

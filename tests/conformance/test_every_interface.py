@@ -173,7 +173,7 @@ def test_a_reset_in_mid_episode_leaves_nothing_behind(make):
     used, fresh = make(), make()
     used.reset(1)
     used.play(9)
-    assert same(used.reset(2, options={"unknown": 1}), fresh.reset(2))
+    assert same(used.reset(2), fresh.reset(2))
     assert same(used.play(), fresh.play())
 
 

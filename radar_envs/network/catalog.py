@@ -1,0 +1,20 @@
+"""The network tasks. Importing the package reads this file, so it must load no compiler."""
+
+from functools import partial
+
+from radar_envs.tasks import Task
+
+_task = partial(Task, family="network", multi_agent=True)
+
+NETWORK_TASKS = (
+    _task(
+        "radar/ModeSelection-v0",
+        "Radar or ESM at each node, for the paper's entropy reward",
+        "radar_envs.network.tasks:ModeSelection",
+    ),
+    _task(
+        "radar/QuietTracking-v0",
+        "Radar or ESM at each node, for good tracks at little radar time",
+        "radar_envs.network.tasks:QuietTracking",
+    ),
+)
