@@ -17,6 +17,7 @@ from radar_envs.stap.config import StapSettings
 from radar_envs.stap.geometry import SITES_M
 
 torch = pytest.importorskip("torch")
+from radar_baselines.learning.checkpoints import Checkpoint  # noqa: E402
 from radar_baselines.stap import fitting, reproduce, training  # noqa: E402
 from radar_baselines.stap.learned import load_network  # noqa: E402
 from radar_baselines.stap.networks import Cnn  # noqa: E402
@@ -126,10 +127,10 @@ def test_training_learns_and_resumes_exactly(name, tmp_path, monkeypatch):
         save(*arguments, **keywords)
         raise KeyboardInterrupt
 
-    save = training.save_weights
+    save = Checkpoint.save
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training, "_stretch_s", lambda set_up_s: 0)
-        patch.setattr(training, "save_weights", interrupt)
+        patch.setattr("radar_baselines.learning.loop._stretch_s", lambda *_: 0)
+        patch.setattr(Checkpoint, "save", interrupt)
         training.train(name, tmp_path / "broken", **keywords)
     training.train(name, tmp_path / "broken", **keywords)
     whole, broken = (

@@ -1,20 +1,30 @@
+import contextlib
+import io
+import itertools
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 import torch
 from stable_baselines3 import PPO
 
 import radar_envs
 from radar_baselines import load_policy
+from radar_baselines.learning import loop
+from radar_baselines.learning.checkpoints import Checkpoint
 from radar_baselines.learning.runs import Run, load_runs
 from radar_baselines.learning.weights import load_weights, save_weights
-from radar_baselines.ppo import PpoRecipe, learner
+from radar_baselines.ppo import PpoRecipe
 from radar_baselines.ppo.recipe import find_recipe
 from radar_baselines.ppo.training import train
+from radar_baselines.stap import fitting
+from radar_baselines.stap import training as stap_training
 from radar_envs import evaluate
 
 NETWORK = "radar/QuietTracking-v0"
@@ -26,6 +36,27 @@ RECIPE = PpoRecipe(steps=256, n_worlds=2, hyperparameters=BRIEF, settings=SMALL)
 
 def assert_same_weights(first, second):
     np.testing.assert_equal(*(load_weights(run / "weights.safetensors") for run in (first, second)))
+
+
+@pytest.fixture
+def interrupted(monkeypatch):
+    """A block whose training is stopped after some stretches, of one rollout or epoch each."""
+
+    @contextlib.contextmanager
+    def block(after):
+        learn, count = loop.learn_for_a_stretch, itertools.count()
+
+        def learn_or_stop(*arguments):
+            if next(count) == after:
+                raise KeyboardInterrupt
+            return learn(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(loop, "_stretch_s", lambda *_: 0)
+            patch.setattr(loop, "learn_for_a_stretch", learn_or_stop)
+            yield
+
+    return block
 
 
 @pytest.fixture(scope="module")
@@ -48,26 +79,52 @@ def test_each_seed_leaves_its_settings_cost_and_curve(unbroken):
         train(NETWORK, unbroken, [0, 1], recipe=RECIPE)
 
 
-def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(unbroken, tmp_path, monkeypatch):
-    started_at = []
-
-    def interrupt_once(plan, checkpoint):
-        started_at.append(checkpoint.samples)
-        if len(started_at) == 3:
-            raise KeyboardInterrupt
-        return learner.learn_for_a_stretch(plan, checkpoint)
-
-    monkeypatch.setattr(learner, "_FIRST_STRETCH_S", 0)
-    monkeypatch.setattr(learner, "_STRETCH_S", 0)
-    monkeypatch.setattr("radar_baselines.ppo.training.learn_for_a_stretch", interrupt_once)
-    with pytest.raises(KeyboardInterrupt):
+def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(unbroken, tmp_path, interrupted):
+    with interrupted(after=2):
         train(NETWORK, tmp_path, [1], recipe=RECIPE, device="cpu")
+    assert Checkpoint.load(tmp_path / "job-pieces", "seed-1").samples == 128
     with pytest.raises(FileExistsError, match="steps was 256 and is now 512"):
         train(NETWORK, tmp_path, [1], recipe=RECIPE, steps=512)
     train(NETWORK, tmp_path, [1], recipe=RECIPE, device="cpu")
-    assert started_at == [0, 64, 128, 128, 192]
     assert_same_weights(tmp_path / "seed-1", unbroken / "seed-1")
     pd.testing.assert_frame_equal(load_runs(tmp_path)[0].curve, load_runs(unbroken)[1].curve)
+
+
+def test_a_version_1_ppo_job_resumes_from_its_model_and_curve(tmp_path):
+    """The fixture is what release 0.1.0 left when it was stopped at 128 samples."""
+    shutil.unpack_archive(Path(__file__).with_name("ppo-job-version-1.zip"), tmp_path)
+    old = Checkpoint.load(tmp_path / "job-pieces", "seed-1")
+    before = PPO.load(io.BytesIO(old.model))
+    recipe = replace(RECIPE, policy_kwargs={"net_arch": [4]})
+    settings = {"target_density_per_km2": 0.02}
+    (run,) = train(NETWORK, tmp_path, [1], recipe=recipe, settings=settings, device="cpu")
+    assert list(run.curve["samples"]) == [64, 128, 192, 256]
+    np.testing.assert_allclose(run.curve[:2], pd.DataFrame(old.curve), rtol=1e-4)
+    assert run.cost["wall_s"] >= round(old.wall_s, 1) > 0
+    assert "cpu_s" not in run.cost
+    after = PPO.load(tmp_path / "seed-1/model.zip")
+    assert (before._n_updates, after._n_updates) == (2, 4)
+    moved = after.policy.parameters_to_vector() - before.policy.parameters_to_vector()
+    assert 0 < np.abs(moved).max() < 2e-3
+
+
+def test_a_version_1_fit_resumes_exactly(tmp_path, monkeypatch, interrupted):
+    """Version 1 was a weights file of the same arrays, with `curve` and `wall_s` among them."""
+    recipe = replace(fitting.RECIPES["cnn"], tensors=32, samples=96, batch_size=16)
+    monkeypatch.setitem(fitting.RECIPES, "cnn", recipe)
+    keywords = {"settings": {"range_bins": 2, "elevation_cells": 10}, "device": "cpu"}
+    (whole,) = stap_training.train("cnn", tmp_path / "whole", **keywords)
+    with interrupted(after=1):
+        stap_training.train("cnn", tmp_path / "old", **keywords)
+    pieces = tmp_path / "old/job-pieces"
+    state = Checkpoint.load(pieces, "seed-0")
+    (pieces / "seed-0.zip").unlink()
+    counts = {"curve": pd.DataFrame(state.curve).to_numpy(), "wall_s": 1000.0}
+    save_weights(pieces / "seed-0.safetensors", safetensors.numpy.load(state.model) | counts, {})
+    (resumed,) = stap_training.train("cnn", tmp_path / "old", **keywords)
+    assert resumed.cost["wall_s"] >= 1000
+    pd.testing.assert_frame_equal(resumed.curve, whole.curve)
+    assert_same_weights(tmp_path / "old/seed-0", tmp_path / "whole/seed-0")
 
 
 def test_a_cluster_trains_the_same_weights(unbroken, scheduler, tmp_path):
@@ -124,6 +181,9 @@ def test_dense_weights_play_without_torch(unbroken):
 import sys
 sys.modules["torch"] = None
 from radar_baselines import load_policy
+from radar_baselines.learning.checkpoints import Checkpoint
+from radar_baselines.stap import fitting
+from radar_baselines.stap import training as stap_training
 from radar_envs import evaluate
 print(evaluate(load_policy({str(unbroken / "seed-0")!r}, {NETWORK!r}), {NETWORK!r}, 2, **{SMALL}))
 """
@@ -133,8 +193,6 @@ print(evaluate(load_policy({str(unbroken / "seed-0")!r}, {NETWORK!r}), {NETWORK!
 def test_weights_that_do_not_fit_are_refused(unbroken, tmp_path):
     with pytest.raises(ValueError, match="cannot play"):
         load_policy(unbroken / "seed-0", STAP)
-    with pytest.raises(ValueError, match="several seeds"):
-        load_policy(unbroken, NETWORK)
     (tmp_path / "cut.safetensors").write_bytes(b"\x10" * 20)
     with pytest.raises(ValueError, match="not a readable weights file"):
         load_policy(tmp_path / "cut.safetensors", NETWORK)

@@ -25,7 +25,7 @@ class Run:
     Attributes:
         settings: The task's settings.
         training: The algorithm's settings.
-        cost: `samples`, `wall_s`, `device` (see `device_name`) and `threads`.
+        cost: `samples`, `wall_s`, `cpu_s`, `device` (see `device_name`) and `threads`.
         curve: The column `samples`, then the measure to plot, then any others.
     """
 

@@ -42,6 +42,7 @@ def export_actor(model: Any, task: Task) -> tuple[Arrays, dict[str, Any]]:
         and type(network.pi_features_extractor) is FlattenExtractor
         and activation in _ACTIVATIONS
         and not model.use_sde
+        and not isinstance(actions, spaces.MultiDiscrete)
     )
     arrays = {
         name: tensor.cpu().numpy()
@@ -58,6 +59,8 @@ def export_actor(model: Any, task: Task) -> tuple[Arrays, dict[str, Any]]:
     }
     if isinstance(actions, spaces.Discrete):
         about["n_actions"] = int(actions.n)
+    elif isinstance(actions, spaces.MultiDiscrete):
+        about["action_counts"] = actions.nvec.tolist()
     else:
         about["action_bounds"] = [actions.low.tolist(), actions.high.tolist()]
     bounds = model.observation_space
@@ -112,17 +115,21 @@ class DenseActor(Policy):
         return outputs.argmax(axis=-1) if discrete else outputs.clip(*about["action_bounds"])
 
 
+def _action_space(about: Mapping[str, Any]) -> spaces.Space[Any]:
+    if "n_actions" in about:
+        return spaces.Discrete(about["n_actions"])
+    if "action_counts" in about:
+        return spaces.MultiDiscrete(about["action_counts"])
+    return spaces.Box(*np.array(about["action_bounds"], np.float32))
+
+
 def _rebuild(arrays: dict[str, NDArray[Any]], about: Mapping[str, Any], task: Task) -> Any:
     import torch
     from stable_baselines3 import PPO
 
     recipe = find_recipe(task)
     observations = spaces.Box(*arrays.pop("observation_bounds"))
-    actions: spaces.Space[Any] = (
-        spaces.Discrete(about["n_actions"])
-        if "n_actions" in about
-        else spaces.Box(*np.array(about["action_bounds"], np.float32))
-    )
+    actions = _action_space(about)
     kind = PPO.policy_aliases.get(recipe.policy, recipe.policy)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # the unused critic is part of the fingerprint

@@ -2,14 +2,14 @@
 
 import copy
 import math
-import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 
+from radar_baselines.learning.checkpoints import Checkpoint, Row
 from radar_baselines.stap.networks import NETWORKS, Locator
 from radar_envs.extras import needs_extra
 from radar_envs.seeding import Purpose
@@ -22,8 +22,6 @@ with needs_extra("train"):
     from torch import Tensor
 
 _VALIDATION_TENSORS = 4096
-# torch's generator belongs to the process, and a Dask worker may run several seeds in threads.
-_SEEDING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -77,15 +75,14 @@ def examples(
 
 
 class Fit:
-    """One seed's training, an epoch at a time. `state()` is all that resuming it needs.
+    """One seed's training, an epoch at a time.
 
     `best` is the network after the epoch that did best on held-out examples.
     """
 
     def __init__(self, recipe: Recipe, config: StapSettings, seed: int, device: str) -> None:
-        started_s = time.perf_counter()
         self.recipe, self.seed = recipe, seed
-        with _SEEDING, torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.network = NETWORKS[recipe.kind](config).to(device)
         n = min(recipe.tensors, recipe.samples)
@@ -99,21 +96,16 @@ class Fit:
         self._step = self._record_step() if self._rows.is_cuda else self._take_step
         self.samples = 0
         self.best = copy.deepcopy(self.network).requires_grad_(False).eval()
-        self.curve: list[tuple[int, float]] = []
-        self.wall_s = time.perf_counter() - started_s
+        self._least_error_m = math.inf
 
-    @property
-    def finished(self) -> bool:
-        return self.samples >= self.recipe.samples
-
-    def run_epoch(self) -> None:
+    def advance(self) -> Row:
         """One pass over the examples, then the mean error on others."""
-        started_s, size = time.perf_counter(), len(self._rows)
+        size = len(self._rows)
         order = np.random.default_rng([self.seed, self.samples]).permutation(len(self._data[0]))
         batches = order[: len(order) // size * size].reshape(-1, size)
         self.network.train()
         for rows in torch.tensor(batches, device=self._rows.device):
-            if self.finished:
+            if self.samples >= self.recipe.samples:
                 break
             share = (self.samples + size / 2) / max(self.recipe.samples, size)
             rate = min(50 * share, 1) * (1 + math.cos(math.pi * share)) / 2
@@ -125,10 +117,10 @@ class Fit:
         with torch.no_grad():
             answers = torch.tensor(self.network.eval().answer(inputs), device=actions.device)
         error_m = self.network.error_m(answers, actions).mean().item()
-        if all(error_m < earlier_m for _, earlier_m in self.curve):
+        if error_m < self._least_error_m:
+            self._least_error_m = error_m
             self.best.load_state_dict(self.network.state_dict())
-        self.curve.append((self.samples, error_m))
-        self.wall_s += time.perf_counter() - started_s
+        return {"samples": self.samples, "error_m": error_m}
 
     def _take_step(self) -> None:
         self._optimiser.zero_grad()
@@ -160,14 +152,24 @@ class Fit:
         }
         return {**self.network.state_dict(), **self.best.state_dict(prefix="best."), **moments}
 
-    def state(self) -> dict[str, Any]:
-        """Plain arrays."""
-        tensors = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
-        return {**tensors, "curve": np.array(self.curve), "wall_s": np.array(self.wall_s)}
+    def snapshot(self) -> tuple[bytes, bytes]:
+        """There are no worlds to keep: the examples are simulated again."""
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
+        return safetensors.numpy.save(arrays), b""
 
-    def restore(self, state: dict[str, Any]) -> None:
+    def restore(self, checkpoint: Checkpoint) -> None:
         self._step()  # Adam makes its moments on first use
+        arrays = safetensors.numpy.load(checkpoint.model)
         for name, tensor in self._tensors().items():
-            tensor.copy_(torch.tensor(state[name]))
-        self.curve = [(int(samples), float(error_m)) for samples, error_m in state["curve"]]
-        self.samples, self.wall_s = self.curve[-1][0], float(state["wall_s"])
+            tensor.copy_(torch.tensor(arrays[name]))
+        self.samples = checkpoint.samples
+        self._least_error_m = min(row["error_m"] for row in checkpoint.curve)
+
+
+def best_network(kind: str, config: StapSettings, checkpoint: Checkpoint) -> Locator:
+    """A checkpoint's `Fit.best`, on the CPU."""
+    arrays, network = safetensors.numpy.load(checkpoint.model), NETWORKS[kind](config)
+    network.load_state_dict(
+        {name: torch.tensor(arrays[f"best.{name}"]) for name in network.state_dict()}
+    )
+    return network

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from radar_baselines.learning.loop import train_plans
 from radar_baselines.stap.fitting import RECIPES
 from radar_baselines.stap.learned import SCNRS_DB, cnn_weights, load_network
 from radar_baselines.stap.reproduce import figures, measurements
-from radar_baselines.stap.training import Plan, train_plans
+from radar_baselines.stap.training import plan_fits
 from radar_envs.runs.files import PathLike
 from radar_envs.runs.jobs import Job
 from radar_envs.stap.config import StapSettings
@@ -49,11 +50,11 @@ def reproduce(
 
     weights = {scnr_db: cnn_weights(scnr_db) for scnr_db in SCNRS_DB}
     if not quick:
-        plans = [
-            Plan(path.stem, RECIPES["cnn"], StapSettings.parse(scnr_db=scnr_db, **place), 0)
+        fits = {
+            path.stem: (StapSettings.parse(scnr_db=scnr_db, **place), 0)
             for scnr_db, path in weights.items()
-        ]
-        train_plans(job, plans, "auto", **parallelism)
+        }
+        train_plans(job, plan_fits(RECIPES["cnn"], fits), "auto", **parallelism)
         weights = {db: Path(out, path.stem, "weights.safetensors") for db, path in weights.items()}
     cnns = {scnr_db: load_network(path) for scnr_db, path in weights.items()}
 
