@@ -181,9 +181,6 @@ def test_dense_weights_play_without_torch(unbroken):
 import sys
 sys.modules["torch"] = None
 from radar_baselines import load_policy
-from radar_baselines.learning.checkpoints import Checkpoint
-from radar_baselines.stap import fitting
-from radar_baselines.stap import training as stap_training
 from radar_envs import evaluate
 print(evaluate(load_policy({str(unbroken / "seed-0")!r}, {NETWORK!r}), {NETWORK!r}, 2, **{SMALL}))
 """

@@ -84,7 +84,7 @@ def threads_for_each_seed(settings: Mapping[str, Any], n_seeds: int) -> int:
 
 def task_identity(task: Task) -> dict[str, str]:
     """What must stay the same of a task, for its training to resume."""
-    return {"task": task.id, "the task's code": fingerprint(task.changes and vars(task.changes))}
+    return {"task": task.id, "the task's code": fingerprint(task.own_code)}
 
 
 def train_seeds(

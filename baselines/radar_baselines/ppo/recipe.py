@@ -48,6 +48,6 @@ def find_recipe(task: Task) -> PpoRecipe:
     family = importlib.import_module(f"radar_baselines.{task.family}.ppo")
     recipe: PpoRecipe = family.recipe(task.builtin_id)
     tailored = recipe.policy != "MlpPolicy" or "features_extractor_class" in recipe.policy_kwargs
-    if tailored and task.changes and task.changes.observation:
+    if tailored and task.replacements and task.replacements.observation:
         return replace(recipe, policy="MlpPolicy", policy_kwargs={})
     return recipe
