@@ -18,6 +18,6 @@ _SPELLINGS = {
     "min": "minutes",
     "d": "days",
     "deg": "degree degrees",
-    "e7": "dege7",
+    "e7": "",  # degrees times 10⁷, as autopilots log them
 }
 UNIT_SPELT = {word: unit for unit, words in _SPELLINGS.items() for word in (unit, *words.split())}

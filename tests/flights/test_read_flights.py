@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from radar_envs.world.flights import read_flights
+from radar_envs.network.flights import read_flights
 from radar_envs.world.flights.table import MAX_FILE_BYTES
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
@@ -65,6 +65,10 @@ SAVED_AS = {
         np.column_stack([TIME_S, PATH_M]), columns=["t_s", "x_m", "y_m", "z_m"]
     ),
     "date and clock apart": CLEAN.assign(time=STAMPS.time, date=STAMPS.date),
+    "height beside altitude": CLEAN.assign(height_m=CLEAN.alt_m, alt_m=CLEAN.alt_m + 400),
+    "zone before the fraction": CLEAN.assign(
+        time=(STAMPS + pd.to_timedelta(np.arange(30) * 10, "us")).strftime("%Y-%m-%d %H:%M:%SZ.%f")
+    ),
     "no fix at first": csv().replace("\n", f"\n{EPOCH_S[0] - 5},0,0,0\n", 1),
 }
 
@@ -134,6 +138,69 @@ def test_a_drone_log_counts_milliseconds_and_feet(read):
     assert_is_the_flight(read(pd.DataFrame(values, columns=names)))
 
 
+FEET = CLEAN.alt_m / 0.3048
+DJI_PLACE = {"OSD.latitude": LAT, "OSD.longitude": LON}
+DJI_HEIGHTS = {"OSD.altitude [ft]": FEET + 1300, "OSD.height [ft]": FEET}
+DJI_STAMPS = {"CUSTOM.updateTime": STAMPS.strftime("%Y/%m/%d %H:%M:%S.%f")}
+DJI_LAYOUTS = {
+    "flight time": {"OSD.flyTime [s]": TIME_S, **DJI_PLACE, **DJI_HEIGHTS},
+    "update time": {**DJI_STAMPS, **DJI_PLACE, **DJI_HEIGHTS},
+    "date and clock": {
+        "CUSTOM.date [local]": STAMPS.strftime("%m/%d/%Y"),
+        "CUSTOM.updateTime [local]": STAMPS.strftime("%I:%M:%S.%f %p"),
+        **DJI_PLACE,
+        **DJI_HEIGHTS,
+    },
+    "DatCon": {
+        "Clock:offsetTime": TIME_S,
+        "GPS:Long": LON,
+        "GPS:Lat": LAT,
+        "GPS:Time": STAMPS.strftime("%H%M%S"),
+        "GPS:heightMSL [meters]": CLEAN.alt_m + 400,
+        "General:relativeHeight [meters]": CLEAN.alt_m,
+    },
+}
+
+
+@pytest.mark.parametrize("layout", DJI_LAYOUTS)
+def test_dji_logs_fly_at_their_height_above_take_off(read, layout):
+    assert_is_the_flight(read(pd.DataFrame(DJI_LAYOUTS[layout])))
+
+
+@pytest.mark.parametrize(
+    ("heading", "ground", "air"),
+    [("OSD.groundOrSky", "Ground", "Sky"), ("OSD.groundOrSky", 0, 2), ("on_ground", "G", "A")],
+)
+def test_ground_flags(read, heading, ground, air):
+    taxiing = CLEAN.assign(time=EPOCH_S - 150, **{heading: ground})
+    assert_is_the_flight(read(pd.concat([taxiing, CLEAN.assign(**{heading: air})])))
+
+
+def test_readsb_says_ground_in_the_barometric_column_which_also_fills_blanks(read):
+    air = CLEAN.drop(columns="alt_m").assign(alt_baro=FEET - 50, alt_geom=FEET)
+    taxiing = air.assign(time=EPOCH_S - 150, alt_baro="ground")
+    air.loc[:2, "alt_geom"] = [np.nan, 0, 0]
+    assert_is_the_flight(read(pd.concat([taxiing, air]), altitude_unit="ft"))
+
+
+@pytest.mark.parametrize("column", CLEAN.columns)
+@pytest.mark.parametrize("cell", ["-Inf", "#DIV/0!"])
+def test_a_cell_without_a_result_costs_only_its_row(read, column, cell):
+    extra = CLEAN.iloc[[7]].assign(time=EPOCH_S[7] + 2).assign(**{column: cell})
+    assert_is_the_flight(read(pd.concat([CLEAN, extra])))
+
+
+def test_blank_flags_and_ids_are_not_words(read):
+    blank = CLEAN.assign(onground=["", *["False"] * 29], callsign=[*["AB12"] * 20, *[""] * 10])
+    assert_is_the_flight(read(blank))
+
+
+@pytest.mark.parametrize("n_samples", range(2, 12))
+def test_short_flights(read, n_samples):
+    (flight,) = read(CLEAN.iloc[:n_samples])
+    np.testing.assert_allclose(flight.position_m, PATH_M[:n_samples], atol=1)
+
+
 def test_samples_within_one_stamped_second_are_averaged(read):
     tenths = np.arange(200)
     table = pd.DataFrame({"t_s": tenths // 10, "x_m": 1.5 * tenths, "y_m": 0, "z_m": 50})
@@ -172,6 +239,20 @@ AMBIGUOUS = {
         CLEAN.assign(time=TIME_S * 1000),
         {"columns": {"time": "time [ms]"}},
     ),
+    r"traffic_columns.*\[us\]": (
+        CLEAN.assign(time=(TIME_S + 200) * 10**6),
+        {"columns": {"time": "time [us]"}},
+    ),
+    r"degrees times 10\^7.*lat \[e7\]": (
+        CLEAN.assign(lat=(LAT * 1e7).astype(int), lon=(LON * 1e7).astype(int)),
+        {"columns": {"latitude": "lat [e7]", "longitude": "lon [e7]"}},
+    ),
+    "points down.*'down': 'z_m'": (
+        pd.DataFrame(
+            {"t_s": TIME_S, "x_m": PATH_M[:, 0], "y_m": PATH_M[:, 1], "z_m": -CLEAN.alt_m}
+        ),
+        {"columns": {"down": "z_m"}},
+    ),
     r"traffic_columns.*time \[d\]": (
         CLEAN.assign(time=45_000 + TIME_S / 86_400),
         {"columns": {"time": "time [d]"}},
@@ -200,6 +281,16 @@ def test_aircraft_without_a_known_id_column_are_not_mixed(read, offset_s):
     ("content", "keywords", "message"),
     [
         ("", {}, "no table"),
+        ('<?xml version="1.0"?>\n<gpx version="1.1"><trk>', {}, "is GPX.*gpsbabel -t -i gpx"),
+        ("<kml>\n<Document>", {}, "is KML.*gpsbabel -t -i kml"),
+        ("AXCT123\r\nHFDTE170330\r\nB1000004500000N00900000EA", {}, "is IGC.*gpsbabel -t -i igc"),
+        ('[\n {"time": 1, "lat": 2, "lon": 3, "alt_m": 4}]', {}, "is JSON.*json_normalize"),
+        ("PK\x03\x04", {}, "is a ZIP archive.*workbook as CSV"),
+        (
+            CLEAN.assign(alt=CLEAN.alt_m * 1000).drop(columns="alt_m"),
+            {"altitude_unit": "m"},
+            r"in space.*alt \[mm\]",
+        ),
         ("time,lat,lon,alt_m\n", {}, "no row"),
         (CLEAN.iloc[:1], {}, "two airborne positions"),
         (CLEAN.assign(alt_m=np.nan), {}, "altitude column is empty"),

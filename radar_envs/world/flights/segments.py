@@ -1,11 +1,13 @@
 """From samples in any order to unbroken flights in local metres."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.ndimage import median_filter
+
+from radar_envs.world.flights.repairs import mended, nearby_median
 
 MAX_SPEED_M_S = 1200.0
 _GAP_IN_USUAL_STEPS = 5
@@ -37,15 +39,13 @@ def split_into_flights(samples: pd.DataFrame, geographic: bool) -> list[Flight]:
         time_s, position_m = table[rows, 0], table[rows, 1:]
         position_m = _flattened(position_m) if geographic else position_m
         time_s, position_m = _one_a_time(time_s - time_s[0], position_m, lines[rows])
-        step_s = np.diff(time_s)
-        # The margin keeps position noise between fast samples from counting as a jump.
-        jumps = np.linalg.norm(np.diff(position_m, axis=0), axis=1) > MAX_SPEED_M_S * step_s + 1
+        gaps, jumps = _are_gaps(np.diff(time_s)), _are_jumps(time_s, position_m[:, :2])
         n_legs, n_jumps = n_legs + len(jumps), n_jumps + jumps.sum()
-        breaks = np.flatnonzero(jumps | _are_gaps(step_s)) + 1
-        for times, path in zip(np.split(time_s, breaks), np.split(position_m, breaks), strict=True):
-            if len(times) > 1:
-                start_m = path[0] * (1, 1, 0)
-                flights.append(Flight(times - times[0], path - start_m, classes.get(name)))
+        for times, path in _cut(time_s, position_m, gaps | jumps):
+            path = mended(times, path)
+            for own_s, own_m in _cut(times, path, _are_jumps(times, path)):
+                start_m = own_m[0] * (1, 1, 0)
+                flights.append(Flight(own_s - own_s[0], own_m - start_m, classes.get(name)))
     if n_jumps > max(n_legs / 4, 2):
         raise ValueError(
             f"{n_jumps:,} of its {n_legs:,} legs are faster than {MAX_SPEED_M_S:,.0f} m/s. In"
@@ -57,8 +57,20 @@ def split_into_flights(samples: pd.DataFrame, geographic: bool) -> list[Flight]:
 
 def _are_gaps(step_s: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Against the nearby steps, because receivers report far less often in cruise."""
-    usual_s = median_filter(step_s, size=11, mode="reflect")
-    return step_s > np.clip(_GAP_IN_USUAL_STEPS * usual_s, *_GAP_LIMITS_S)
+    return step_s > np.clip(_GAP_IN_USUAL_STEPS * nearby_median(step_s), *_GAP_LIMITS_S)
+
+
+def _are_jumps(time_s: NDArray[np.float64], position_m: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """The margin keeps position noise between fast samples from counting as a jump."""
+    return np.linalg.norm(np.diff(position_m, axis=0), axis=1) > MAX_SPEED_M_S * np.diff(time_s) + 1
+
+
+def _cut(
+    time_s: NDArray[np.float64], position_m: NDArray[np.float64], broken: NDArray[np.bool_]
+) -> list[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+    """The stretches of two samples or more between the `broken` legs."""
+    ends = pairwise([0, *np.flatnonzero(broken) + 1, len(time_s)])
+    return [(time_s[start:end], position_m[start:end]) for start, end in ends if end > start + 1]
 
 
 def _flattened(points: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,22 @@ from radar_envs.world.flights.columns import Column, match_columns, missing_role
 MAX_FILE_BYTES = 512 * 2**20
 _MEMORY_PER_FILE_BYTE = 3
 _LINES_ABOVE_HEADER = 200
-_BLANKS = ["-", "--", "?", "none", "nan", "NAN", "Null", "NONE", "na"]  # beside pandas' own
+_BLANKS = [
+    *("-", "--", "?", "none", "nan", "NAN", "Null", "NONE", "na"),  # beside pandas' own
+    *(sign + word for word in ("Inf", "inf", "INF", "Infinity") for sign in ("", "-", "+")),
+    *("#DIV/0!", "#NUM!", "#VALUE!"),
+]
+_GPSBABEL = "convert it with `gpsbabel -t -i {0} -f in.{0} -o unicsv,utc=0 -F out.csv`"
+_OTHER_FORMATS = {  # how a file starts: what it is, and how it becomes a table
+    r"(?=\s*<).*<gpx": ("GPX", _GPSBABEL.format("gpx")),
+    r"(?=\s*<).*<kml": ("KML", _GPSBABEL.format("kml")),
+    r"A.*\nH[FOP]DTE": ("IGC", _GPSBABEL.format("igc")),
+    r'[\s\[]*\{\s*"|\s*\[\s*\[': (
+        "JSON",
+        "save its points with `pandas.json_normalize(...).to_csv`",
+    ),
+    r"PK\x03\x04": ("a ZIP archive", "save a workbook as CSV, and unpack a KMZ or any other"),
+}
 
 
 class Table(NamedTuple):
@@ -26,9 +42,15 @@ class Table(NamedTuple):
     columns: dict[str, Column]
     headings: list[str]
 
+    @property
+    def is_geographic(self) -> bool:
+        return "position" in self.columns or {"latitude", "longitude"} <= self.columns.keys()
+
 
 def read_table(path: Path, chosen: Mapping[str, str]) -> Table:
     text = io.TextIOWrapper(io.BytesIO(_read_bytes(path)), "utf-8-sig", errors="replace")
+    _refuse_other_formats(text.read(2000))
+    text.seek(0)
     line, separator, headings = _find_header(text, chosen)
     columns = match_columns(headings, chosen)
     text.seek(0)
@@ -93,6 +115,12 @@ def _read_bytes(path: Path) -> bytes:
     )
 
 
+def _refuse_other_formats(start: str) -> None:
+    for pattern, (name, remedy) in _OTHER_FORMATS.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise ValueError(f"it is {name}, and only tables of text are read: {remedy}")
+
+
 def _find_header(text: io.TextIOBase, chosen: Mapping[str, str]) -> tuple[int, str, list[str]]:
     """The line number, separator and headings of the first line that names what is needed."""
     nearest: list[str] = []
@@ -115,4 +143,6 @@ def _find_header(text: io.TextIOBase, chosen: Mapping[str, str]) -> tuple[int, s
     raise ValueError(
         f"found no column for {', '.join(lacking)} among the headings {listed};"
         f" name it with traffic_columns, as in {example}"
+        + " (for metres, name 'east' and 'north')"
+        * ("latitude" in lacking)
     )

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from radar_envs.world.flights.columns import SECONDS_PER
 from radar_envs.world.flights.table import refuse, to_numbers
+from radar_envs.world.units import SECONDS_PER
 
 EARLIEST_EPOCH_S = 1e8  # 1973; a smaller number counts from the start of a log
 
@@ -33,6 +33,7 @@ def counted_seconds(times: pd.Series, unit: str, decimal_mark: str) -> pd.Series
 
 def spelled_seconds(times: pd.Series, dates: pd.Series | None, day_first: bool | None) -> pd.Series:
     """Unix times from dates with clocks, or from clocks and an optional column of dates."""
+    times = times.str.replace("Z.", ".")  # Flightradar24 puts the zone before the fraction
     if times.str.match(r"\d{4}-\d\d-\d\d.").all():
         stamps = pd.to_datetime(times, format="ISO8601", utc=True, errors="coerce")
         if stamps.notna().all():
