@@ -1,5 +1,6 @@
 """Action spaces for a whole group, and checking a batch of actions against any space."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,15 @@ def joint_space(space: spaces.Space[Any], n_agents: int) -> spaces.Space[Any]:
     return batch_space(space, n_agents)
 
 
+def flat_choices(space: spaces.Space[Any]) -> spaces.Space[Any]:
+    """The same choices along one axis, which is the only form that Stable-Baselines3 takes."""
+    if isinstance(space, spaces.MultiDiscrete) and len(space.shape) > 1:
+        return spaces.MultiDiscrete(space.nvec.ravel(), start=space.start.ravel())
+    if isinstance(space, spaces.MultiBinary) and not isinstance(space.n, int):
+        return spaces.MultiBinary(math.prod(space.shape))
+    return space
+
+
 def numeric_actions(actions: ArrayLike, space: spaces.Space[Any], n_worlds: int) -> NDArray[Any]:
     """The actions as a numeric array with one row a world."""
     array = np.asarray(actions)
@@ -27,6 +37,8 @@ def numeric_actions(actions: ArrayLike, space: spaces.Space[Any], n_worlds: int)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"actions must be numbers, not {actions!r}")
     if array.shape != (n_worlds, *expected):
+        if len(expected) > 1 and array.shape == (n_worlds, math.prod(expected)):
+            return array.reshape(n_worlds, *expected)  # from a learner that takes only flat spaces
         raise ValueError(
             f"expected an action of shape {expected} for each of {n_worlds} world(s),"
             f" but the batch of actions has shape {array.shape}"

@@ -67,10 +67,8 @@ class _View:
         self._function, self._simulator = _UsersFunction(own.function, truth=False), simulator
         worlds = example() if self._function.reads_tables else simulator
         batch = (worlds.n_worlds, *agents)
-        middle = np.tile(
-            np.nan_to_num(builtin.low) / 2 + np.nan_to_num(builtin.high) / 2,
-            batch + (1,) * builtin.low.ndim,
-        )
+        middle = np.nan_to_num(builtin.low) / 2 + np.nan_to_num(builtin.high) / 2
+        middle = np.tile(middle, batch + (1,) * middle.ndim)
         shape = np.shape(self._function(middle, worlds))
         if shape[: len(batch)] != batch or shape == batch:
             raise ValueError(
@@ -131,8 +129,8 @@ class CustomSimulator(StandIn):
         if self._view:
             self.observation_space = self._view.space
 
-    def observe(self) -> NDArray[np.float32]:
-        observations = self.builtin.observe()
+    def observe(self, **observation_settings: Any) -> NDArray[np.float32]:
+        observations = self.builtin.observe(**observation_settings)
         return self._view.of(observations) if self._view else observations
 
     def reward(self) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
 from radar_envs.seeding import Purpose, spawn_seeds
-from radar_envs.simulator import Simulator, TeamSimulator, require_one_group
+from radar_envs.simulator import Group, Simulator, TeamSimulator, require_one_group
 from radar_envs.tables import Tables, takes_tables
 
 
@@ -28,7 +28,7 @@ class Policy(ABC):
     name: str | None = None
     # Set on the baselines, which cannot read the observations of a user's own task.
     reads_builtin_observations: bool = False
-    # Keywords of `observe_agents`, for a policy that needs other rows than the task gives.
+    # Keywords for the agent's observation, where a policy needs more than the task shows.
     observation_settings: Mapping[str, Any] = MappingProxyType({})
 
     def reset(self, config: Any, rngs: Sequence[np.random.Generator]) -> None:  # noqa: B027
@@ -96,7 +96,11 @@ def observations_for(policy: Policy, simulator: Simulator) -> NDArray[np.float32
 
 def observations_in(policy: Policy, group: Any, by_agent: bool) -> NDArray[np.float32]:
     seen = _seen(policy, group)
-    return seen.observe_agents(**policy.observation_settings) if by_agent else seen.observe()
+    if by_agent:
+        return seen.observe_agents(**policy.observation_settings)
+    return (
+        seen.observe() if isinstance(seen, Group) else seen.observe(**policy.observation_settings)
+    )
 
 
 def act_on(

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.actions import flat_choices
 from radar_envs.adapters.base import SimulatorView, build_simulator
 from radar_envs.adapters.infos import Info, agent_infos, world_infos
 from radar_envs.extras import needs_extra
 from radar_envs.seeding import Purpose, spawn_seeds
-from radar_envs.simulator import Mask, Simulator, TeamSimulator, require_one_group
+from radar_envs.simulator import Mask, Simulator, TeamSimulator, mean_reward, require_one_group
 from radar_envs.tasks import Task
 
 with needs_extra("train"):
@@ -43,13 +44,17 @@ class RadarVecEnv(SimulatorView, VecEnv):
     """Resets in the same step, and reports episodes as SB3's `Monitor` does.
 
     Slots run world by world: node `j` of world `i` is slot `i * slots_per_world + j`.
+
+    A world's episode is reported once, with its team's return, in a slot that moves back by one
+    each time. `evaluate_policy` waits for an episode from each of the last slots, and so gets
+    different ones.
     """
 
     def __init__(
         self, simulator: Simulator, central: bool = False, render_mode: str | None = None
     ) -> None:
         require_one_group(simulator)
-        self._show(simulator)
+        self.simulator = simulator
         self.render_mode = render_mode
         self._team = team = (
             None if central or not isinstance(simulator, TeamSimulator) else simulator
@@ -58,14 +63,16 @@ class RadarVecEnv(SimulatorView, VecEnv):
         super().__init__(
             simulator.n_worlds * self.slots_per_world,
             team.agent_observation_space if team else simulator.observation_space,
-            team.agent_action_space if team else simulator.action_space,
+            flat_choices(team.agent_action_space if team else simulator.action_space),
         )
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": simulator.render_fps}
         self._next_seeds: list[np.random.SeedSequence] | None = None
         self._actions = np.empty(0)
-        self._returns = np.zeros(self.num_envs)
-        self._lengths = np.zeros(self.num_envs, int)
+        self._returns = np.zeros((simulator.n_worlds, self.slots_per_world))
+        self._lengths = np.zeros(simulator.n_worlds, int)
+        self._episodes = np.zeros(simulator.n_worlds, int)
         self._created_at_s = time.time()
+        self._fix_settings()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """From the next reset on, play training worlds that no other seed or evaluation shares."""
@@ -73,11 +80,14 @@ class RadarVecEnv(SimulatorView, VecEnv):
         self._next_seeds = None if seed is None else spawn_seeds(seed, Purpose.TRAINING, worlds)
         return [seed] * self.num_envs
 
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        for each in options if isinstance(options, list) else [options]:
+            self._check_options(each)
+
     def reset(self) -> NDArray[np.float32]:
         self.simulator.reset(self._next_seeds)
         self._next_seeds = None
-        self._returns.fill(0)
-        self._lengths.fill(0)
+        self._returns[:] = self._lengths[:] = self._episodes[:] = 0
         self.reset_infos = self._infos()
         self._renderer.refresh()
         return self._observations()
@@ -94,17 +104,17 @@ class RadarVecEnv(SimulatorView, VecEnv):
     def step_wait(self) -> tuple[NDArray[np.float32], NDArray[np.float32], Mask, list[Info]]:
         simulator = self.simulator
         simulator.step(self._actions)
-        rewards = self._team.agent_rewards().ravel() if self._team else simulator.reward()
-        self._returns += rewards
-        self._lengths += 1
+        rewards = self._team.agent_rewards() if self._team else simulator.reward()
+        self._returns[:] += rewards.reshape(self._returns.shape)
+        self._lengths[:] += 1
         infos = self._infos()
         ended = simulator.terminated | simulator.truncated
         dones = ended.repeat(self.slots_per_world)
         if ended.any():
-            self._report_episodes(np.flatnonzero(dones), infos)
+            self._report_episodes(np.flatnonzero(ended), infos)
             simulator.next_episode(ended)
         self._renderer.refresh()
-        return self._observations(), rewards.astype(np.float32), dones, infos
+        return self._observations(), rewards.astype(np.float32).ravel(), dones, infos
 
     def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
         """One picture a world."""
@@ -141,14 +151,37 @@ class RadarVecEnv(SimulatorView, VecEnv):
             return agent_infos(terms, n_worlds, self.slots_per_world)
         return world_infos(terms, n_worlds)
 
-    def _report_episodes(self, slots: NDArray[np.intp], infos: list[Info]) -> None:
-        observations = self._observations()
+    def _report_episodes(self, worlds: NDArray[np.intp], infos: list[Info]) -> None:
+        observations, size = self._observations(), self.slots_per_world
         timed_out = (self.simulator.truncated & ~self.simulator.terminated).tolist()
-        returns, lengths = self._returns.tolist(), self._lengths.tolist()
+        team = self._team
+        totals = mean_reward(self._returns, team.active_agents()) if team else self._returns[:, 0]
+        returns, lengths = totals.tolist(), self._lengths.tolist()
+        reporters = (~self._episodes % size).tolist()
         elapsed_s = round(time.time() - self._created_at_s, 6)
-        for slot in slots.tolist():
-            info = infos[slot]
-            info["terminal_observation"] = observations[slot]
-            info["TimeLimit.truncated"] = timed_out[slot // self.slots_per_world]
-            info["episode"] = {"r": returns[slot], "l": lengths[slot], "t": elapsed_s}
-        self._returns[slots] = self._lengths[slots] = 0
+        for world in worlds.tolist():
+            first = world * size
+            episode = {"r": returns[world], "l": lengths[world], "t": elapsed_s}
+            infos[first + reporters[world]]["episode"] = episode
+            for slot in range(first, first + size):
+                info = infos[slot]
+                info["terminal_observation"] = observations[slot]
+                info["TimeLimit.truncated"] = timed_out[world]
+                if size > 1:
+                    infos[slot] = _AgentsEnding(info)
+        self._returns[worlds] = self._lengths[worlds] = 0
+        self._episodes[worlds] += 1
+
+
+class _AgentsEnding(dict[str, Any]):
+    """A slot's last info, into which `VecMonitor` cannot write one agent's return as an episode."""
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key != "episode":
+            super().__setitem__(key, value)
+
+    def copy(self) -> "_AgentsEnding":
+        return _AgentsEnding(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _AgentsEnding, (dict(self),)

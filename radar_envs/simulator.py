@@ -196,7 +196,7 @@ class Group(ABC):
         return self.observe_agents()
 
     def reward(self) -> NDArray[np.float64]:
-        return self.agent_rewards().sum(axis=1) / np.maximum(self.active_agents().sum(axis=1), 1)
+        return mean_reward(self.agent_rewards(), self.active_agents())
 
     def info(self) -> Terms:
         """An entry has shape (worlds,) if it is the group's, or else (worlds, agents, ...)."""
@@ -240,6 +240,11 @@ class TeamSimulator(Group, Simulator):
             except ValueError as error:
                 raise ValueError(f"in the group '{name}', {error}") from None
         return checked
+
+
+def mean_reward(rewards: NDArray[np.float64], active: Mask) -> NDArray[np.float64]:
+    """A group's reward in each world: the mean over the slots that hold an agent."""
+    return rewards.sum(axis=1) / np.maximum(active.sum(axis=1), 1)
 
 
 def require_one_group(simulator: Simulator) -> None:

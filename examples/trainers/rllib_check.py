@@ -13,7 +13,7 @@ def main() -> None:
     for task in radar_envs.TASKS.values():
         # RLlib takes a single-agent environment as it is, if Gymnasium's checker does.
         check_env(gymnasium.make(task.id), skip_render_check=True)
-        if task.family == "network":
+        if task.multi_agent:
             for kind, wrapper in (("parallel", ParallelPettingZooEnv), ("aec", PettingZooEnv)):
                 env = wrapper(pettingzoo.make(kind, task.id, render_mode="rgb_array"))
                 check_multiagent_environments(env)

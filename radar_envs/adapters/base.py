@@ -40,19 +40,20 @@ class SimulatorView:
 
     simulator: Any
     _renderer: Renderer
-    _setting_names: frozenset[str] = frozenset()
+    _fixed_names: frozenset[str] = frozenset()
 
-    def _show(self, simulator: Any) -> None:
-        self.simulator = simulator
-        self.config = simulator.config
-        self._setting_names = frozenset(["config", "simulator", *type(self.config).model_fields])
+    def _fix_settings(self) -> None:
+        """The last act of `__init__`. A setting may share a name with one of our own attributes."""
+        self.config = self.simulator.config
+        settings = type(self.config).model_fields.keys() - vars(self).keys()
+        self._fixed_names = frozenset(["config", "simulator", *settings])
 
     def tables(self, world: int = 0) -> "dict[str, pd.DataFrame]":
         """One world's tables at this step, the truth included."""
         return data_frames(self.simulator, world)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in self._setting_names:
+        if name in self._fixed_names:
             raise AttributeError(f"cannot set '{name}': make a new environment with your settings")
         if name == "render_mode":
             self._use_render_mode(value)
@@ -75,7 +76,7 @@ class SimulatorView:
         for name in options or ():
             if name in known:
                 continue
-            if name in self._setting_names:
+            if name in self._fixed_names:
                 raise ValueError(
                     f"reset() cannot change '{name}': make a new environment with your settings"
                 )

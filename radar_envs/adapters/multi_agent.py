@@ -36,8 +36,7 @@ class RadarParallelEnv(SimulatorView, ParallelEnv):
         task = find_task(task)
         if not task.multi_agent:
             raise ValueError(f"{task.id} has a single agent: make it with gymnasium.make")
-        simulator = build_simulator(task, 1, **settings)
-        self._show(simulator)
+        self.simulator = simulator = build_simulator(task, 1, **settings)
         self._groups: list[Group] = list(simulator.groups.values())
         self.max_cycles = max_cycles
         self.group_map = {group.group_name: list(group.agent_names) for group in self._groups}
@@ -60,6 +59,7 @@ class RadarParallelEnv(SimulatorView, ParallelEnv):
         self.render_mode = render_mode
         self.np_random = np.random.default_rng()  # for wrappers, such as SuperSuit's frame_skip
         self._cycles = 0
+        self._fix_settings()
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -152,9 +152,10 @@ class RadarAECEnv(SimulatorView, parallel_to_aec_wrapper):
 
     def __init__(self, task: str | Task, **keywords: Any) -> None:
         super().__init__(RadarParallelEnv(task, **keywords))
-        self._show(self.env.simulator)
+        self.simulator = self.env.simulator
         self.group_map = self.env.group_map
         self.agents: list[str] = []
+        self._fix_settings()
 
     def _use_render_mode(self, mode: str | None) -> None:
         self.env.render_mode = mode

@@ -19,12 +19,13 @@ class RadarEnv(SimulatorView, gymnasium.Env[Any, Any]):
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, task: str | Task, render_mode: str | None = None, **settings: Any) -> None:
-        self._show(build_simulator(task, 1, **settings))
+        self.simulator = build_simulator(task, 1, **settings)
         require_one_group(self.simulator)
         self.observation_space = self.simulator.observation_space
         self.action_space = self.simulator.action_space
         self.metadata = {**self.metadata, "render_fps": self.simulator.render_fps}
         self.render_mode = render_mode
+        self._fix_settings()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -46,6 +47,10 @@ class RadarEnv(SimulatorView, gymnasium.Env[Any, Any]):
             simulator.truncated.item(),
             world_infos(simulator.info(), 1)[0],
         )
+
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Without `force`, a setting would be left on a wrapper, where nothing reads it."""
+        return super().set_wrapper_attr(name, value, force=force or name in self._fixed_names)
 
     def render(self) -> Any:
         return self._renderer.render()

@@ -36,7 +36,7 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _parse_mode(autoreset_mode)
         if view not in ("central", "agents"):
             raise ValueError(f"view={view!r}: choose 'central' or 'agents'")
-        self._show(build_simulator(task, num_envs, **settings))
+        self.simulator = build_simulator(task, num_envs, **settings)
         self.view = view
         self._view = _view_of(self.simulator, view)
         self.num_envs = num_envs
@@ -52,6 +52,7 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
         }
         self.render_mode = render_mode
         self._everyone = np.ones(num_envs, bool)
+        self._fix_settings()
 
     def reset(
         self,

@@ -26,7 +26,7 @@ VARIANTS = {
     },
 }
 BASES = {task_id: task_id for task_id in TASKS} | {k: v["base"] for k, v in VARIANTS.items()}
-NETWORKS = [task_id for task_id, base in BASES.items() if TASKS[base].family == "network"]
+NETWORKS = [task_id for task_id, base in BASES.items() if TASKS[base].multi_agent]
 PAIRS = [*product(BASES, ["single", "vector", "sb3"]), *product(NETWORKS, ["parallel", "aec"])]
 
 

@@ -57,7 +57,7 @@ def test_a_network_is_truncated_and_a_stap_episode_terminates(case):
     env.reset(seed=0)
     steps = play_episode(env)
     assert all([type(value) for value in step[1:4]] == [float, bool, bool] for step in steps)
-    if TASKS[case.id].family == "network":
+    if TASKS[case.id].multi_agent:
         assert steps[-1][2:4] == (False, True)
         assert len(steps) == env.config.n_epochs * env.config.epoch_s / env.config.step_s
     else:

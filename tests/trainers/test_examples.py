@@ -48,7 +48,7 @@ def test_torchrl_accepts_the_specs_of_every_task():
 
     for task in TASKS.values():
         check_env_specs(GymWrapper(gymnasium.make(task.id)))
-        if task.family == "network":
+        if task.multi_agent:
             env = pettingzoo.make("parallel", task.id, n_nodes=3, **SHORT)
             wrapped = PettingZooWrapper(env, return_state=True, categorical_actions=True)
             check_env_specs(wrapped)
@@ -72,7 +72,7 @@ def test_minari_reloads_episodes_that_the_recovered_environment_replays(
     task, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    dataset = main_of("minari_record")(2, task.id, **(SHORT if task.family == "network" else {}))
+    dataset = main_of("minari_record")(2, task.id, **(SHORT if task.multi_agent else {}))
     assert dataset.total_episodes == 2
     episode, env = dataset[1], dataset.recover_environment()
     env.reset(seed=1)
