@@ -36,6 +36,9 @@ class Jammers(Group):
     def agent_rewards(self):
         return np.repeat(-self.duel.capacity.mean(axis=1, keepdims=True), 2, axis=1)
 
+    def info(self):
+        return {"used_channels": (self.duel.users > 0).sum(axis=1)}
+
 
 class ChannelDuel(TeamSimulator):
     """Radars share channels with each other and with two jammers."""

@@ -1,5 +1,7 @@
 """Every test here runs on each built-in task, and on a user's variant of each family."""
 
+import importlib
+import sys
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +12,9 @@ import pytest
 
 from radar_envs import TASKS, CustomObservation, register_task
 
-SHORT = {"network": {"n_nodes": 4, "region_km": 5, "n_epochs": 2, "epoch_s": 3}, "stap": {}}
+# Each task takes those that it has.
+SHORT = {"n_nodes": 4, "region_km": 5, "n_epochs": 2, "epoch_s": 3, "n_steps": 6}
+SHORT |= {"duration_s": 10, "targets": 4, "labelled_targets": 2}
 VARIANTS = {
     "user/Network-v0": {
         "base": "radar/QuietTracking-v0",
@@ -28,6 +32,10 @@ VARIANTS = {
 BASES = {task_id: task_id for task_id in TASKS} | {k: v["base"] for k, v in VARIANTS.items()}
 NETWORKS = [task_id for task_id, base in BASES.items() if TASKS[base].multi_agent]
 PAIRS = [*product(BASES, ["single", "vector", "sb3"]), *product(NETWORKS, ["parallel", "aec"])]
+# A user's simulator, with each of its two groups left to play: Discrete(10), and a Box.
+DUELS = ["my/Channels-v0", "my/Jamming-v0"]
+PAIRS += product(DUELS, ["single", "agents", "sb3", "parallel", "aec"])
+PAIRS += [("radar/QuietTracking-v0", "agents"), ("user/Network-v0", "agents")]
 
 
 class Case(NamedTuple):
@@ -72,11 +80,22 @@ def register():
 
 
 @pytest.fixture
-def case_of(register):
+def duel(register, monkeypatch):
+    """The example's module, with its tasks registered for this test alone."""
+    monkeypatch.setattr("radar_envs.register_task", register)
+    yield importlib.import_module("examples.own_simulator")
+    del sys.modules["examples.own_simulator"]
+
+
+@pytest.fixture
+def case_of(register, request):
     def case_of(task_id):
         if task_id in VARIANTS:
             register(task_id, **VARIANTS[task_id])
-        return Case(task_id, SHORT[TASKS[task_id].family])
+        if task_id in DUELS:
+            request.getfixturevalue("duel")
+        fields = TASKS[task_id].simulator_type.settings_type.model_fields
+        return Case(task_id, {name: SHORT[name] for name in SHORT if name in fields})
 
     return case_of
 

@@ -52,14 +52,16 @@ class Vector(Driver):
 
 class Parallel(Driver):
     def spaces(self):
-        return self.env.observation_space("node_0"), self.env.action_space("node_0")
+        agent = self.env.possible_agents[0]
+        return self.env.observation_space(agent), self.env.action_space(agent)
 
     def reset(self, seed=None, **keywords):
         observations, infos = self.env.reset(seed=seed, **keywords)
         return list(observations.values()), list(infos.values())
 
     def action(self, seed):
-        return np.random.default_rng(seed).integers(2, size=len(self.env.possible_agents))
+        self.spaces()[1].seed(seed)
+        return np.array([self.spaces()[1].sample() for _ in self.env.possible_agents])
 
     def step(self, action):
         actions = dict(zip(self.env.possible_agents, action, strict=False))
@@ -107,6 +109,7 @@ class Sb3(Vector):
 INTERFACES = {
     "single": lambda case, **keywords: Driver(case.single(**keywords)),
     "vector": lambda case, **keywords: Vector(case.vector(3, **keywords)),
+    "agents": lambda case, **keywords: Vector(case.vector(3, view="agents", **keywords)),
     "sb3": lambda case, **keywords: Sb3(case.sb3(3, **keywords)),
     "parallel": lambda case, **keywords: Parallel(case.parallel(**keywords)),
     "aec": lambda case, **keywords: TurnBased(case.aec(**keywords)),
@@ -214,7 +217,9 @@ def test_bad_calls_name_their_cause_and_change_nothing(make):
     driver.reset(0), twin.reset(0)
     bad_actions = [np.full(good.shape, fill) for fill in (np.nan, None, "on")]
     if good.dtype.kind == "i":
-        bad_actions += [np.full(good.shape, fill) for fill in (2, -1, 0.5, 256)]
+        choices = driver.env.unwrapped.simulator.action_space
+        first_too_high = np.max(getattr(choices, "nvec", 2))
+        bad_actions += [np.full(good.shape, fill) for fill in (first_too_high, -1, 0.5, 256)]
     if not isinstance(driver, TurnBased):
         bad_actions.append(good[:-1])
     for bad in bad_actions:

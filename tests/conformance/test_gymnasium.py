@@ -60,6 +60,8 @@ def test_a_network_is_truncated_and_a_stap_episode_terminates(case):
     if TASKS[case.id].multi_agent:
         assert steps[-1][2:4] == (False, True)
         assert len(steps) == env.config.n_epochs * env.config.epoch_s / env.config.step_s
+    elif "duration_s" in case.settings:
+        assert steps[-1][2:4] == (False, True)
     else:
         assert steps[-1][2:4] == (True, False)
         assert len(steps) == 1 or "Localization" not in case.id
@@ -164,3 +166,30 @@ def test_the_human_mode_shows_each_step_in_one_window():
     assert np.array_equal(pyplot.gca().images[0].get_array(), drawn.render())
     shown.close()
     assert pyplot.get_fignums() == windows
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_the_agents_view_is_pettingzoos_world_with_a_state(team_case, mode):
+    envs, env = team_case.vector(2, view="agents", autoreset_mode=mode), team_case.parallel()
+    envs.reset(seed=0), env.reset(seed=1)
+    while env.agents:
+        actions = envs.action_space.sample()
+        seen, rewards, terminated, truncated, infos = envs.step(actions)
+        own_seen, own_rewards, *_ = env.step(dict(zip(env.agents, actions[1], strict=True)))
+        assert seen in envs.observation_space
+        assert np.array_equal(infos.get("final_obs", seen)[1], list(own_seen.values()))
+        assert np.array_equal(infos.get("final_state", envs.state())[1], env.state())
+        assert np.array_equal(rewards[1], list(own_rewards.values()))
+        assert (terminated.tolist(), truncated.tolist()) == ([False] * 2, [not env.agents] * 2)
+    if mode is AutoresetMode.NEXT_STEP:
+        seen, rewards, *_ = envs.step(actions)
+        assert np.array_equal(rewards, np.zeros(actions.shape[:2]))
+    assert np.array_equal(seen[1], list(env.reset()[0].values()))
+    assert envs.state()[1] in envs.single_state_space
+
+
+def test_the_agents_view_needs_agents():
+    with pytest.raises(ValueError, match="several agents"):
+        gymnasium.make_vec("radar/StapSearch-v0", view="agents")
+    with pytest.raises(ValueError, match="view='nodes'"):
+        gymnasium.make_vec("radar/QuietTracking-v0", view="nodes")

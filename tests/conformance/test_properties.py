@@ -5,6 +5,7 @@ import typing
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from hypothesis import HealthCheck, given, reject, settings
 from hypothesis import strategies as st
 
@@ -74,13 +75,17 @@ def test_valid_settings_and_random_actions(task, data, seed, radar_share):
     rng = np.random.default_rng(seed)
     for _ in range(STEPS):
         draws = rng.random((2, *simulator.action_space.shape))
+        choices = simulator.action_space
+        if isinstance(choices, spaces.MultiDiscrete):
+            simulator.step(np.floor(draws * choices.nvec).astype(int))
+        else:
+            simulator.step(
+                3 * draws - 1.5 if isinstance(choices, spaces.Box) else draws < radar_share
+            )
         if isinstance(simulator, TeamSimulator):
-            simulator.step(draws < radar_share)
             space = simulator.agent_observation_space
             assert all(row in space for row in simulator.observe_agents().reshape(-1, *space.shape))
             assert np.isfinite(simulator.agent_rewards()).all()
-        else:
-            simulator.step(3 * draws - 1.5)
         assert all(row in simulator.observation_space for row in simulator.observe())
         assert np.isfinite(simulator.reward()).all()
         assert all(np.isfinite(term).all() for term in simulator.info().values())

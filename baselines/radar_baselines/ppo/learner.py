@@ -144,7 +144,7 @@ class _OneRollout(BaseCallback):
 
     def _on_step(self) -> bool:
         infos, ended = self.locals["infos"], np.flatnonzero(self.locals["dones"])
-        self.returns += [infos[slot]["episode"]["r"] for slot in ended]
+        self.returns += [infos[i]["episode"]["r"] for i in ended if "episode" in infos[i]]
         self.rewards.append(self.locals["env"].get_original_reward().mean())
         return True
 
