@@ -28,7 +28,7 @@ class Grid(NamedTuple):
     @property
     def axis_m(self) -> NDArray[np.float64]:
         """How far north of the origin each row lies, and how far east each column."""
-        return float(self.cell_m) * np.arange(-self.half_cells, self.half_cells + 1)
+        return np.arange(-self.half_cells, self.half_cells + 1, dtype=np.float64) * self.cell_m
 
     @property
     def shape(self) -> tuple[int, int]:
