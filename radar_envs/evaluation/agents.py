@@ -19,57 +19,79 @@ from radar_envs.tasks import Task, find_task
 class FunctionPolicy(Policy):
     """Calls a function once for each agent of each world."""
 
-    def __init__(self, function: Callable[[NDArray[np.float32]], Any], team: bool) -> None:
+    def __init__(self, function: Callable[[NDArray[np.float32]], Any], task: Task) -> None:
         self.function = function
         self.name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self.central = bool(getattr(function, "central", False))
-        self._batch_axes = 2 if team and not self.central else 1
+        groups = {} if self.central else task.groups()
+        self._agent_shapes = [group.agent_action_space.shape for group in groups.values()]
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[Any]:
-        batch, own = observations.shape[: self._batch_axes], observations.shape[self._batch_axes :]
-        chosen = [self.function(observation) for observation in observations.reshape(-1, *own)]
+        batch = observations.shape[: 2 if self._agent_shapes else 1]
+        rows = observations.reshape(-1, *observations.shape[len(batch) :])
+        # Each is copied at once, because a function may return one array that it fills again.
+        chosen = [np.array(self.function(row)) for row in rows]
         actions = np.asarray(chosen)
         if actions.dtype.kind not in "biuf":
-            raise ValueError(f"the function returned {chosen[0]!r}, which is not an action")
-        if self._batch_axes == 1:
-            return actions
-        if actions.size != len(chosen):
-            raise ValueError(
-                f"the function gets one node's observation and must return one mode, not"
-                f" {chosen[0]!r}; to choose for all from state(), set `function.central = True`"
-            )
-        return actions.reshape(batch)
+            raise ValueError(f"the function returned {chosen[0].tolist()!r}, which is no action")
+        if self._agent_shapes and all(shape == () for shape in self._agent_shapes):
+            if actions.size != len(chosen):
+                raise ValueError(
+                    "the function gets one agent's observation and must return one mode, not"
+                    f" {chosen[0].tolist()}; to choose for all from state(), set"
+                    " `function.central = True`"
+                )
+            return actions.reshape(batch)
+        return actions.reshape(*batch, *actions.shape[1:])
 
 
-def as_policy(agent: Any, task: str | Task) -> Policy:
+def as_policy(agent: Any, task: str | Task, *, env: Any = None) -> Policy:
     """The `Policy` for any of these:
 
     - a `Policy`, or a class or function that makes one without arguments
     - a function from one agent's observation to its action
     - a Stable-Baselines3 model, or the path of a saved one (loading it can run code)
     - `"module:attribute"` or `"file.py:attribute"`, naming any of the above
+
+    A Stable-Baselines3 model plays behind the wrappers of `env`, by default its own environment.
+    `env` may also be a function that builds one, its `"module:attribute"`, or the path of a saved
+    `VecNormalize`.
     """
     task = find_task(task)
-    team = task.family == "network"
-    if isinstance(agent, Policy):
-        return agent
     if isinstance(agent, str | os.PathLike):
-        policy = as_policy(_load(os.fspath(agent), team), task)
+        policy = _load(os.fspath(agent), task, env)
         policy.name = os.fspath(agent)
         return policy
-    if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
-        from radar_envs.evaluation.sb3_models import Sb3Policy
+    if not isinstance(agent, Policy):
+        if hasattr(agent, "predict") and hasattr(agent, "observation_space"):
+            from radar_envs.evaluation.sb3_models import sb3_policy
 
-        return Sb3Policy(agent, team)
+            return sb3_policy(agent, task, _environment(env))
+        if callable(agent) and _is_factory(agent):
+            return as_policy(agent(), task, env=env)
+    if env is not None:
+        raise ValueError("`env` gives a Stable-Baselines3 model its wrappers, and this is not one")
+    if isinstance(agent, Policy):
+        return agent
     if callable(agent):
-        return as_policy(agent(), task) if _is_factory(agent) else FunctionPolicy(agent, team)
+        return FunctionPolicy(agent, task)
     raise ValueError(
         f"{agent!r} is not a policy: give a function of one observation, a Policy,"
         " a Stable-Baselines3 model or its file, or 'module:attribute'"
     )
 
 
-def _load(text: str, team: bool) -> Any:
+def import_named(text: str) -> Any:
+    """The object that `module:attribute` or `file.py:attribute` names."""
+    source, _, attribute = text.rpartition(":")
+    try:
+        module = _module_of(Path(source).expanduser()) if source.endswith(".py") else source
+        return pkgutil.resolve_name(f"{module}:{attribute}")
+    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
+        raise ValueError(f"cannot import '{text}': {error}") from error
+
+
+def _load(text: str, task: Task, env: Any) -> Policy:
     path = Path(text).expanduser()
     if path.suffix == ".py":
         raise ValueError(f"name the policy inside the file, as in '{text}:act'")
@@ -77,18 +99,25 @@ def _load(text: str, team: bool) -> Any:
         if file.is_file():
             from radar_envs.evaluation.sb3_models import load_sb3_policy
 
-            return load_sb3_policy(file, team)
-    source, colon, attribute = text.rpartition(":")
-    if not colon:
+            return load_sb3_policy(file, task, _environment(env))
+    if ":" not in text:
         raise ValueError(
             f"the policy '{text}' is neither a file nor 'module:attribute';"
             " for a baseline, pass radar_baselines.load_policy(name, task)"
         )
-    try:
-        module = _module_of(Path(source).expanduser()) if source.endswith(".py") else source
-        return pkgutil.resolve_name(f"{module}:{attribute}")
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-        raise ValueError(f"cannot import the policy '{text}': {error}") from error
+    return as_policy(import_named(text), task, env=env)
+
+
+def _environment(env: Any) -> Any:
+    if isinstance(env, str | os.PathLike):
+        if (path := Path(env).expanduser()).is_file():
+            from radar_envs.evaluation.sb3_models import load_scales
+
+            return load_scales(path)
+        if ":" not in os.fspath(env):
+            raise ValueError(f"env='{env}' is neither a file nor 'module:attribute'")
+        env = import_named(os.fspath(env))
+    return env() if callable(env) else env
 
 
 def _module_of(file: Path) -> str:

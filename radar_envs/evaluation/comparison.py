@@ -3,29 +3,22 @@
 import json
 import numbers
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
-
-import numpy as np
-import pandas as pd
+from typing import Any
 
 from radar_envs.evaluation.agents import as_policy
-from radar_envs.evaluation.episodes import run_episodes
+from radar_envs.evaluation.contest import Contest
 from radar_envs.evaluation.results import REPORT_FILES, Results
+from radar_envs.evaluation.resuming import repeat, resume
+from radar_envs.evaluation.seeds import TrainingSeeds, seed_name
 from radar_envs.policy import Policy
+from radar_envs.registration import with_fixed_policies
 from radar_envs.runs.files import PathLike
-from radar_envs.runs.fingerprint import fingerprint
 from radar_envs.runs.jobs import Job, Piece
 from radar_envs.runs.parallel import parallel_map
 from radar_envs.seeding import Purpose
-from radar_envs.tasks import Task, find_task
+from radar_envs.tasks import Task
 
 MAX_EPISODES = 10_000_000
-
-
-class _Batch(NamedTuple):
-    name: str
-    policy: Policy
-    indices: range
 
 
 def evaluate(
@@ -52,6 +45,7 @@ def compare(
     seed: int = 0,
     *,
     purpose: Purpose = Purpose.EVALUATION,
+    fixed_policies: Mapping[str, Any] | None = None,
     out: PathLike | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -61,72 +55,74 @@ def compare(
     """Score several policies on the same worlds, which no training seed ever produces.
 
     Args:
-        policies: Anything that `as_policy` takes, in a list or by name.
+        policies: Anything that `as_policy` takes, in a list or by name. A list under a name
+            holds the policies of several training seeds, which make one row.
         purpose: `Purpose.TUNING` gives other worlds, for choosing a policy's parameters.
-        out: A folder for the report. An interrupted comparison resumes from it.
+        fixed_policies: On a task with several groups of agents, the other groups' policies.
+        out: A folder for the report. An interrupted comparison resumes from it, and a finished
+            one is returned.
         workers: Local processes; by default one a core, once the work proves long enough.
         scheduler: The address of a Dask cluster to use instead. The results are the same.
         config: The task's settings.
     """
-    task = find_task(task)
+    task = with_fixed_policies(task, fixed_policies)
     _check_whole_number("episodes", episodes, 1, MAX_EPISODES)
     _check_whole_number("seed", seed, 0, 2**64 - 1)
     settings = json.loads(task.configure(**config).model_dump_json(exclude={"threads"}))
-    named = _named_policies(policies, task)
-    # Every policy's first batch comes first, so that one that cannot play fails at once.
-    batches = [_Batch(name, named[name], indices) for indices in _split(episodes) for name in named]
-
-    def run(batch: _Batch) -> Piece:
-        try:
-            return run_episodes(batch.policy, task, batch.indices, seed, purpose, config)
-        except Exception as error:
-            error.add_note(f"while playing the policy '{batch.name}'")
-            raise
-
+    named = _each_seed_by_name(policies_by_row(policies, task))
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
     options["description"] = f"Playing {episodes * len(named):,} episodes" if progress else None
-    job = None
-    if out is None:
-        pieces = parallel_map(run, batches, **options)
-    else:
-        identity = {"task": task.id, "episodes": int(episodes), "seed": int(seed)}
-        job = Job(out, {**identity, "purpose": purpose.name, "settings": settings}, REPORT_FILES)
-        # A policy or a reward that was edited meanwhile gets new pieces, and so is played again.
-        changes = task.changes and vars(task.changes)
-        digests = {name: fingerprint((name, policy, changes)) for name, policy in named.items()}
-        pieces = job.map(lambda b: f"{digests[b.name]}-{b.indices.start}", run, batches, **options)
+    contest = Contest(task, config, int(seed), purpose, int(episodes), named)
 
-    tables = [
-        pd.DataFrame({"policy": name, "episode": np.asarray(batch.indices), **piece})
-        for name in named
-        for batch, piece in zip(batches, pieces, strict=True)
-        if batch.name == name
-    ]
-    results = Results(task.id, settings, int(seed), purpose, pd.concat(tables, ignore_index=True))
-    if job:
+    def results_of(pieces: list[Piece]) -> Results:
+        return Results(task.id, settings, int(seed), purpose, contest.table(pieces))
+
+    if out is None:
+        return results_of(parallel_map(contest.play, contest.batches(), **options))
+    identity = {"task": task.id, "episodes": int(episodes), "seed": int(seed)}
+    identity |= {"purpose": purpose.name, "settings": settings}
+    defaults = task.configure().model_dump(mode="json")
+    with Job(out, identity, REPORT_FILES, defaults=defaults, repeatable=True) as job:
+        digests = contest.digests()  # before playing changes the policies' state
+        if job.finished:
+            return repeat(job, contest, digests, options)
+        results = results_of(resume(job, contest, digests, options))
         results.write_report(job.folder, overwrite=True)
-        job.finish()
+        job.finish(digests=digests)
     return results
 
 
-def _split(episodes: int) -> list[range]:
-    """Enough batches to share out. They depend on nothing else, so rounding never differs."""
-    size = min(256, max(10, -(-episodes // 16)))
-    return [range(start, min(start + size, episodes)) for start in range(0, episodes, size)]
-
-
-def _named_policies(policies: Mapping[str, Any] | Iterable[Any], task: Task) -> dict[str, Policy]:
+def policies_by_row(policies: Mapping[str, Any] | Iterable[Any], task: Task) -> dict[str, Policy]:
+    """What `compare` takes, with each row's name."""
     if isinstance(policies, str) or not isinstance(policies, Iterable):
         raise ValueError("compare() takes a list or dict of policies; for one, use evaluate()")
     if isinstance(policies, Mapping):
-        named = {str(name): as_policy(agent, task) for name, agent in policies.items()}
+        rows = {str(name): _policy_or_seeds(agent, task) for name, agent in policies.items()}
     else:
-        named = {}
+        rows = {}
         for policy in (as_policy(agent, task) for agent in policies):
             name = policy.name or type(policy).__name__
-            named[f"{name} ({len(named) + 1})" if name in named else name] = policy
-    if not named:
+            rows[f"{name} ({len(rows) + 1})" if name in rows else name] = policy
+    if not rows:
         raise ValueError("there is no policy to compare")
+    return rows
+
+
+def _policy_or_seeds(agent: Any, task: Task) -> Policy:
+    if isinstance(agent, list | tuple) and agent:
+        return TrainingSeeds({seed: as_policy(each, task) for seed, each in enumerate(agent)})
+    return as_policy(agent, task)
+
+
+def _each_seed_by_name(rows: Mapping[str, Policy]) -> dict[str, Policy]:
+    named: dict[str, Policy] = {}
+    for row, policy in rows.items():
+        members = {row: policy}
+        if isinstance(policy, TrainingSeeds):
+            members = {seed_name(row, seed): each for seed, each in policy.policies.items()}
+        if twice := members.keys() & named.keys():
+            raise ValueError(f"two policies are called '{min(twice)}'")
+        named |= members
     return named
 
 

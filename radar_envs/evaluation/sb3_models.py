@@ -1,64 +1,112 @@
 """Stable-Baselines3 models as policies, whatever algorithm trained them."""
 
-from collections.abc import Sequence
+import pickle
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from radar_envs.evaluation.sb3_wrappers import ADVICE, Scales, Wrapping, wrapping_of
 from radar_envs.extras import needs_extra
 from radar_envs.policy import Policy, check_observation_shape
+from radar_envs.tasks import Task
 
 with needs_extra("train"):
     import torch
-    from stable_baselines3.common.policies import ActorCriticPolicy
+    from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
     from stable_baselines3.common.save_util import load_from_zip_file
+    from stable_baselines3.common.vec_env import VecEnv
 
 
 class Sb3Policy(Policy):
-    """On a network task, a model with a `Discrete` action acts for each node, any other for all.
+    """A model that acts for each agent, or else for a whole world.
 
     It takes its most likely action, unless the model has the attribute `sample_actions = True`.
     """
 
-    def __init__(self, model: Any, team: bool) -> None:
+    def __init__(self, model: Any, per_agent: bool, wrapping: Wrapping | None = None) -> None:
         self.name = type(model).__name__
         self._network = getattr(model, "policy", model)
-        self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+        self._wrapping = wrapping or Wrapping([], model.observation_space, model.action_space)
         self._sample = getattr(model, "sample_actions", False)
-        self._per_node = team and isinstance(model.action_space, spaces.Discrete)
-        self.central = team and not self._per_node
+        self.central = not per_agent
 
     def reset(self, config: Any, rngs: Sequence[np.random.Generator]) -> None:
         self._rngs = rngs
         self._memories: dict[int, Any] = {}
+        self._started = False
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[Any]:
-        check_observation_shape(
-            self._network.observation_space.shape, observations.shape[1 + self._per_node :]
-        )
-        if not self._sample:
-            return self._predict(observations, 0)
+        batch = observations.shape[: 1 if self.central else 2]
+        shape = observations.shape[len(batch) :]
+        check_observation_shape(self._wrapping.observation_space.shape or (), shape)
+        rows = observations.reshape(-1, *shape)
+        for layer in self._wrapping.layers:
+            rows = layer.observe(rows) if self._started else layer.start(rows)
+        self._started = True
+        check_observation_shape(self._network.observation_space.shape, rows.shape[1:])
+        actions = self._draw(rows) if self._sample else self._predict(rows, 0)
+        for layer in reversed(self._wrapping.layers):
+            actions = layer.act(actions)
+        return actions.reshape(*batch, *actions.shape[1:])
+
+    def _draw(self, rows: NDArray[Any]) -> NDArray[Any]:
         actions = []
         with torch.random.fork_rng():
-            for world, rng in enumerate(self._rngs):
-                torch.manual_seed(rng.integers(2**62))
-                actions.append(self._predict(observations[world : world + 1], world))
+            for world, own_rows in enumerate(np.split(rows, len(self._rngs))):
+                torch.manual_seed(self._rngs[world].integers(2**62))
+                actions.append(self._predict(own_rows, world))
         return np.concatenate(actions)
 
-    def _predict(self, observations: NDArray[np.float32], first_world: int) -> NDArray[Any]:
-        rows = observations.reshape(-1, *self._network.observation_space.shape)
-        if self._normalizer is not None:
-            rows = self._normalizer.normalize_obs(rows)
+    def _predict(self, rows: NDArray[Any], first_world: int) -> NDArray[Any]:
         actions, self._memories[first_world] = self._network.predict(
             rows, self._memories.get(first_world), deterministic=not self._sample
         )
-        return actions.reshape(len(observations), -1) if self._per_node else actions
+        return actions
 
 
-def load_sb3_policy(path: Path, team: bool) -> Sb3Policy:
+class _UsersModel(Sb3Policy):
+    """Refuses a task whose spaces are not those beneath its wrappers: one of them is missing."""
+
+    def __init__(self, model: Any, task: Task, wrapping: Wrapping) -> None:
+        agent_shapes = [group.agent_action_space.shape for group in task.groups().values()]
+        super().__init__(model, wrapping.action_space.shape in agent_shapes, wrapping)
+        self._task, self._checked = task, None
+
+    def reset(self, config: Any, rngs: Sequence[np.random.Generator]) -> None:
+        super().reset(config, rngs)
+        if config is None or config == self._checked:
+            return
+        simulator = self._task.build(1, **dict(config))
+        players = getattr(simulator, "groups", {"": simulator}).values()
+        for kind in ("observation", "action"):
+            name = f"{kind}_space" if self.central else f"agent_{kind}_space"
+            trained = getattr(self._wrapping, f"{kind}_space")
+            given = [getattr(player, name) for player in players]
+            if _bounds(trained) not in map(_bounds, given):
+                raise ValueError(
+                    f"it was trained on {kind}s of {_describe(trained)}, and this task and settings"
+                    f" have {' or '.join(map(_describe, given))}; train one that fits or, if"
+                    f" wrappers changed them, {ADVICE}"
+                )
+        self._checked = config
+
+
+def sb3_policy(model: Any, task: Task, env: Any = None) -> Sb3Policy:
+    """A model behind the wrappers of `env`, or by default of the environment that it holds."""
+    if env is None and isinstance(model, BasePolicy):
+        raise ValueError(
+            "`model.policy` does not say which wrappers it was trained behind: pass the model"
+            f" itself, or {ADVICE}"
+        )
+    return _as_trained(model, vars(model), task, env, "the model")
+
+
+def load_sb3_policy(path: Path, task: Task, env: Any = None) -> Sb3Policy:
     """Rebuild only the network, so that no replay buffer is allocated. The file can run code."""
     unused = dict.fromkeys(["learning_rate", "lr_schedule", "clip_range", "exploration_schedule"])
     try:
@@ -67,22 +115,72 @@ def load_sb3_policy(path: Path, team: bool) -> Sb3Policy:
         saved, parameters = None, {}
     if not saved or "policy_class" not in saved or "policy" not in parameters:
         raise ValueError(f"'{path}' is not a saved Stable-Baselines3 model")
-    # The file does not say what VecNormalize scaled, but scaled observations leave their space.
-    space, last = saved["observation_space"], saved.get("_last_obs", ())
-    if saved.get("_last_original_obs") is not None and not all(map(space.contains, last)):
-        raise ValueError(
-            f"'{path}' was trained on observations that VecNormalize scaled, and does not hold the"
-            " scales: load it with its VecNormalize as `env`, and pass the model itself"
-        )
     on_policy = issubclass(saved["policy_class"], ActorCriticPolicy)
     keywords = {"use_sde": saved["use_sde"]} if on_policy else {}
-    with torch.random.fork_rng(devices=[]):
-        network = saved["policy_class"](
-            space,
-            saved["action_space"],
-            lambda _: 0.0,
-            **keywords | saved["policy_kwargs"],
-        )
+    network = build_network(
+        saved["policy_class"],
+        saved["observation_space"],
+        saved["action_space"],
+        keywords | saved["policy_kwargs"],
+        saved.get("sample_actions", False),
+    )
     network.load_state_dict(parameters["policy"])
-    network.sample_actions = saved.get("sample_actions", False)
-    return Sb3Policy(network, team)
+    return _as_trained(network, saved, task, env, f"'{path}'")
+
+
+def build_network(
+    kind: Any, observations: Any, actions: Any, keywords: Mapping[str, Any], sample_actions: bool
+) -> Any:
+    """An SB3 policy network that awaits its weights."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)  # what is never loaded is part of the fingerprint
+        network = kind(observations, actions, lambda _: 0.0, **keywords)
+    network.sample_actions = sample_actions
+    return network
+
+
+def load_scales(path: Path) -> Any:
+    """What `VecNormalize.save` wrote. The file can run code."""
+    try:
+        return pickle.loads(path.read_bytes())
+    except (pickle.UnpicklingError, EOFError, ValueError, IndexError, KeyError):
+        raise ValueError(f"'{path}' is not a file that VecNormalize.save wrote") from None
+
+
+def _as_trained(
+    model: Any, history: Mapping[str, Any], task: Task, env: Any, subject: str
+) -> Sb3Policy:
+    """`history` holds the model's attributes, which show whether VecNormalize fed it."""
+    if not isinstance(env, gymnasium.Env | VecEnv | None):
+        raise ValueError(f"`env` must be a Gymnasium environment or a VecEnv, not {env!r}")
+    source = history.get("env") if env is None else env
+    bare = Wrapping([], model.observation_space, model.action_space)
+    wrapping = bare if source is None else wrapping_of(source)
+    if history.get("_last_original_obs") is not None:
+        # Scaled observations leave their space. A model that was given a new environment has
+        # forgotten its last ones, and then only the user can say that they were not scaled.
+        last = history.get("_last_obs")
+        if last is None:
+            scaled = env is None and not wrapping.has_vec_normalize
+        else:
+            scaled = not all(map(model.observation_space.contains, last))
+        if scaled and not any(isinstance(layer, Scales) for layer in wrapping.layers):
+            raise ValueError(
+                f"{subject} was trained under VecNormalize, and does not hold its scales: {ADVICE}"
+            )
+    return _UsersModel(model, task, wrapping)
+
+
+def _bounds(space: Any) -> list[Any]:
+    """What a space holds, apart from its type of number and the arrangement of its entries."""
+    if isinstance(space, spaces.Box):
+        return np.array([space.low.ravel(), space.high.ravel()], np.float32).tolist()
+    if isinstance(space, spaces.MultiDiscrete):
+        return space.nvec.ravel().tolist()
+    return [type(space), spaces.flatdim(space)]
+
+
+def _describe(space: Any) -> str:
+    if isinstance(space, spaces.Box):
+        return f"shape {space.shape} from {space.low.min():g} to {space.high.max():g}"
+    return str(space)

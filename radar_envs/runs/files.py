@@ -13,6 +13,8 @@ import radar_envs
 
 PathLike = str | os.PathLike[str]
 PARTIAL_PREFIX = ".partial-"
+# The settings whose values are paths.
+FILE_SETTINGS = ("terrain", "traffic")
 
 
 def refuse_existing(path: PathLike) -> None:
@@ -35,7 +37,12 @@ def atomic_output(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
             os.fsync(file.fileno())
         if not overwrite:
             refuse_existing(path)
+            path.touch(exist_ok=False)  # of two writers that got this far, only one goes on
         partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename is None:  # as when the disk is full
+            error.filename = os.fspath(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
 

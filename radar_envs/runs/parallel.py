@@ -42,6 +42,11 @@ def is_installed(file: Path) -> bool:
     return bool(in_library) or any(map(file.is_relative_to, folders))
 
 
+def is_users_code(file: Path) -> bool:
+    """Whether a source file is neither ours nor a library's."""
+    return not is_installed(file) and not {"radar_envs", "radar_baselines"} & {*file.parts}
+
+
 @contextmanager
 def library_threads(threads: int) -> Iterator[None]:
     """Hold BLAS, and torch if it is loaded, to `threads`. Their rounding depends on the count."""

@@ -1,6 +1,9 @@
 import logging
+import sys
 
 import pytest
+
+from radar_baselines.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +22,19 @@ def scheduler():
         silence_logs=logging.ERROR,
     ) as cluster:
         yield cluster.scheduler_address
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a `radar-envs` command in an empty folder, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(command, status=0):
+        with pytest.raises(SystemExit) as exit:
+            main(command.split())
+        printed = capsys.readouterr()
+        assert exit.value.code == status, printed.err
+        return printed
+
+    return run

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,25 +10,9 @@ from PIL import Image
 
 import radar_envs
 from radar_baselines import baseline_names
-from radar_baselines.cli import main
 from radar_envs.evaluation import Results
 
 SMALL = "--set n_nodes=4 --set n_epochs=1 --set epoch_s=5"
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(command, status=0):
-        with pytest.raises(SystemExit) as exit:
-            main(command.split())
-        printed = capsys.readouterr()
-        assert exit.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def test_help_loads_no_heavy_library():
@@ -42,6 +27,15 @@ def test_list_shows_tasks_baselines_and_settings(run):
     assert all(task in run("list").out for task in radar_envs.TASKS)
     assert "ucb" in run("list mode-selection").out
     assert 'site="O"' in run("list StapLocalization").out
+
+
+def test_list_survives_a_pipe_that_has_no_greek_letters():
+    command = [sys.executable, "-m", "radar_baselines", "list", "stap-localization"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.returncode == 0, done.stderr
+    assert b"elevation_cells" in done.stdout
 
 
 def test_compare_prints_only_json_and_saves_the_same(run, tmp_path):

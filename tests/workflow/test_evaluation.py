@@ -1,3 +1,5 @@
+import random
+
 import gymnasium
 import numpy as np
 import pandas as pd
@@ -7,8 +9,7 @@ import pytest
 import radar_envs
 from radar_baselines import load_policy
 from radar_envs import CustomObservation, Policy, evaluate
-from radar_envs.evaluation import as_policy, compare, run_episodes
-from radar_envs.runs.fingerprint import fingerprint
+from radar_envs.evaluation import compare, run_episodes
 from radar_envs.seeding import Purpose, spawn_seeds
 
 NETWORK = "radar/ModeSelection-v0"
@@ -109,38 +110,30 @@ def test_a_cluster_gets_the_code_of_a_users_module(scheduler, tmp_path, monkeypa
     assert results["radar_share"].mean == 1
 
 
-def test_an_interrupted_comparison_replays_only_what_is_left_or_changed(tmp_path, monkeypatch):
-    played = []
+@pytest.mark.parametrize("kind", [np.zeros, lambda size: [0.0] * size])
+def test_a_function_may_return_one_array_that_it_fills_again(kind):
+    answer = kind(3)
 
-    def interrupt_once(policy, task, indices, *rest):
-        played.append(indices[0])
-        if len(played) == 3:
-            raise KeyboardInterrupt
-        return run_episodes(policy, task, indices, *rest)
+    def fresh(tensor):
+        return [tensor[0].mean() - 0.5, tensor[:, 0].max() / 10, 0]
 
-    def policies(mode):
-        return {"kept": load_policy("random-80", NETWORK), "edited": lambda _: mode}
+    def reused(tensor):
+        answer[:] = fresh(tensor)
+        return answer
 
-    monkeypatch.setattr("radar_envs.evaluation.comparison.run_episodes", interrupt_once)
-    keywords = {"episodes": 15, "workers": 1, **SMALL}
-    with pytest.raises(KeyboardInterrupt):
-        compare(policies(0), NETWORK, out=tmp_path, **keywords)
-    with pytest.raises(FileExistsError, match="seed was 0 and is now 1"):
-        compare(policies(0), NETWORK, seed=1, out=tmp_path, **keywords)
-    resumed = compare(policies(1), NETWORK, out=tmp_path, **keywords)
-    assert played[3:] == [0, 10, 10]
-    unbroken = compare(policies(1), NETWORK, **keywords)
-    pd.testing.assert_frame_equal(resumed.episodes, unbroken.episodes, check_exact=True)
+    assert_same(compare([fresh, reused], "radar/StapLocalization-v0", 6), "fresh", "reused")
 
 
-def test_editing_a_policys_file_changes_its_fingerprint(tmp_path, monkeypatch):
-    source = tmp_path / "edited_later.py"
-    source.write_text("def act(observation):\n    return 0\n")
-    monkeypatch.syspath_prepend(tmp_path)
-    before = fingerprint(as_policy("edited_later:act", NETWORK))
-    assert fingerprint(as_policy("edited_later:act", NETWORK)) == before
-    source.write_text("def act(observation):\n    return 1\n")
-    assert fingerprint(as_policy("edited_later:act", NETWORK)) != before
+def test_a_policy_that_draws_from_the_global_generators_repeats_itself():
+    def gambler(observation):
+        return (random.random() < 0.5) ^ (np.random.rand() < 0.3)  # noqa: NPY002
+
+    before = random.getstate()
+    results = compare({"first": gambler, "second": gambler}, NETWORK, 12, **SMALL)
+    assert_same(results, "first", "second")
+    shares = results.values("first", "radar_share")
+    assert list(shares[:2]) != list(shares[10:])
+    assert random.getstate() == before
 
 
 def test_baselines_keep_their_own_view_of_a_users_task():

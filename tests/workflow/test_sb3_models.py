@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
-from stable_baselines3.common.vec_env import VecNormalize
 
 from radar_envs import evaluate
 from radar_envs.evaluation import as_policy, run_episodes
@@ -49,26 +48,6 @@ def test_a_central_model_says_that_it_does_not_fit_another_network():
     model = PPO("MlpPolicy", gymnasium.make(NETWORK, **SMALL))
     with pytest.raises(ValueError, match="trained on observations of shape"):
         evaluate(model, NETWORK, 1, **SMALL | {"n_nodes": 5})
-
-
-def test_scaled_observations_are_applied_or_refused(tmp_path):
-    def trained(norm_obs):
-        env = VecNormalize(make_vec_env(NETWORK, 2, seed=0, **SMALL), norm_obs=norm_obs)
-        model = PPO("MlpPolicy", env, seed=0, **ON_POLICY).learn(8)
-        model.save(tmp_path / f"{norm_obs}.zip")
-        return model, env
-
-    model, env = trained(norm_obs=True)
-    policy = as_policy(model, NETWORK)
-    policy.reset(None, [])
-    rows = np.random.default_rng(0).random((400, *env.observation_space.shape), np.float32)
-    expected, _ = model.predict(env.normalize_obs(rows), deterministic=True)
-    assert (expected != model.predict(rows, deterministic=True)[0]).any()
-    np.testing.assert_array_equal(policy.act(rows[None])[0], expected)
-    with pytest.raises(ValueError, match="VecNormalize"):
-        as_policy(tmp_path / "True.zip", NETWORK)
-    trained(norm_obs=False)
-    assert not as_policy(tmp_path / "False.zip", NETWORK).central
 
 
 def test_sampled_actions_do_not_depend_on_the_batch():

@@ -32,7 +32,7 @@ def shifted_conditions(
     task: Task, flights: Sequence[Path], terrain: Path | None
 ) -> list[dict[str, Any]]:
     """Settings other than the task's defaults, to see how well each baseline generalises."""
-    if task.family == "network":
+    if task.multi_agent:
         return [*_SHIFTS["network"], *({"traffic": str(path)} for path in flights)]
     defaults = task.configure().model_dump().items()
     shifts = [shift for shift in _SHIFTS["stap"] if not shift.items() <= defaults]

@@ -21,6 +21,7 @@ from radar_baselines.cli.options import (
     TaskName,
     Workers,
     parse_assignments,
+    parse_policy,
     parse_settings,
     parse_task,
 )
@@ -194,7 +195,7 @@ def render(
     settings = parse_settings(chosen, assignments)
     out = out or Path(f"{task_slug(chosen.id)}.gif")
     player = load_policy(policy or baseline_names(chosen)[0], chosen)
-    n_frames = frames or (100 if chosen.family == "network" else 20)
+    n_frames = frames or (100 if chosen.multi_agent else 20)
     write_gif(out, player, chosen, n_frames, seed, settings)
     print(f"Saved {out}")
 
@@ -254,25 +255,20 @@ def reproduce(
 
 
 def _labelled_policies(texts: list[str], task: "Task") -> dict[str, "Policy"]:
-    """Each text is `P` or `LABEL=P`. A training folder with several seeds stands for them all."""
-    sources: dict[str, str] = {}
-    for text in texts:
-        label, _, source = text.partition("=")
-        if not (label and source) or Path(text).exists() or Path(f"{text}.zip").exists():
-            label = source = text
-        seeds = sorted(path.parent for path in Path(source).glob("seed-*/weights.safetensors"))
-        runs = {f"{label.rstrip('/')}/{seed.name}": str(seed) for seed in seeds}
-        for name, run in (runs if len(runs) > 1 else {label: source}).items():
-            if sources.setdefault(name, run) != run:
-                raise ValueError(f"two policies have the label '{name}'")
-    return {name: load_policy(source, task) for name, source in sources.items()}
+    policies: dict[str, Policy] = {}
+    for text in dict.fromkeys(texts):
+        label, source, parameters = parse_policy(text)
+        policy = load_policy(source, task, **parameters)
+        if policies.setdefault(label := label or str(policy.name), policy) is not policy:
+            raise ValueError(f"two policies have the label '{label}'")
+    return policies
 
 
 def _fitting_baselines(task: "Task", settings: dict[str, Any]) -> dict[str, "Policy"]:
     """Every baseline that can take a step here. The others are named, with the reason."""
     from radar_envs.evaluation.episodes import start_episodes
     from radar_envs.extras import MissingExtraError
-    from radar_envs.policy import observations_for
+    from radar_envs.policy import actions_of
     from radar_envs.seeding import Purpose
 
     simulator, fitting = task.build(1, **settings), {}
@@ -281,7 +277,7 @@ def _fitting_baselines(task: "Task", settings: dict[str, Any]) -> dict[str, "Pol
         try:
             policy = load_policy(name, task)
             start_episodes(policy, simulator, [0], 0, Purpose.TUNING)
-            policy.act(observations_for(policy, simulator))
+            actions_of(policy, simulator)
         except (ValueError, MissingExtraError) as error:
             _tell(f"Leaving out '{name}': {error}")
         else:

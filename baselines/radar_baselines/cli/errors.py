@@ -1,5 +1,6 @@
 """Running a command so that whatever goes wrong is told in one line."""
 
+import io
 import os
 import sys
 import traceback
@@ -9,7 +10,6 @@ import typer
 
 _TRACEBACK_VARIABLE = "RADAR_ENVS_TRACEBACK"
 _INTERRUPTED = 130
-_OUR_PACKAGES = {"radar_envs", "radar_baselines"}
 
 
 def run_app(app: typer.Typer, arguments: list[str] | None, name: str) -> None:
@@ -18,6 +18,8 @@ def run_app(app: typer.Typer, arguments: list[str] | None, name: str) -> None:
         sys.path.append(str(Path.cwd()))
     # torch's idle threads would otherwise spin, on cores that the simulator's threads need.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no Greek letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name=name)
     except SystemExit as stop:
@@ -43,10 +45,10 @@ def _one_line(error: Exception) -> str:
 
 def _place_in_users_code(error: BaseException) -> list[str]:
     """The innermost line that is neither ours nor a library's, if there is one."""
-    from radar_envs.runs.parallel import is_installed
+    from radar_envs.runs.parallel import is_users_code
 
     for frame in reversed(traceback.extract_tb((error.__cause__ or error).__traceback__)):
         path = Path(frame.filename)
-        if path.is_file() and not is_installed(path) and not _OUR_PACKAGES & {*path.parts}:
+        if path.is_file() and is_users_code(path):
             return [f"{path.name}, line {frame.lineno}"]
     return []

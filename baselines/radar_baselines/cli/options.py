@@ -1,6 +1,8 @@
 """The arguments that several commands share."""
 
 import json
+import os
+import re
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -63,6 +65,22 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
         except ValueError:
             values[key] = text
     return values
+
+
+def parse_policy(text: str) -> tuple[str | None, str, dict[str, Any]]:
+    """The label, the source and the parameters in `[LABEL=]P[,KEY=VALUE...]`."""
+
+    def exists(name: str) -> bool:
+        return any(os.path.exists(os.path.expanduser(name + end)) for end in ("", ".zip"))  # noqa: PTH110, PTH111
+
+    # A path may itself hold "=" or ",", as a sweep's folders often do.
+    ends = [len(text), *reversed([comma.start() for comma in re.finditer(r",\s*\w+\s*=", text)])]
+    label, equals, _ = text[: ends[-1]].partition("=")
+    start = len(label) + 1 if label and equals else 0
+    spans = [(first, end) for end in ends for first in (0, start)]
+    first, end = next((span for span in spans if exists(text[slice(*span)])), spans[-1])
+    assignments = re.split(r",(?=\s*\w+\s*=)", text[end:])[1:]
+    return label if first else None, text[first:end], parse_assignments(assignments)
 
 
 def parse_settings(task: "Task", assignments: list[str] | None) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from radar_envs.runs.fingerprint import fingerprint
 from radar_envs.runs.jobs import Job
 from radar_envs.runs.parallel import library_threads, local_cores, run_queue
 from radar_envs.runs.progress import progress_bar
-from radar_envs.tasks import Task
+from radar_envs.tasks import TASKS, Task
 
 # A large checkpoint earns a longer stretch, so that saving it stays near 1% of the time.
 _CHECKPOINT_BYTES = 50e6
@@ -100,11 +100,14 @@ def train_seeds(
         choose_device(device)
     shared = {"settings": plans[0].settings, "training": plans[0].training}
     identity = {**identity, "seeds": [plan.seed for plan in plans], **shared}
-    job = Job(out, identity, outputs=["curves.png", *(plan.name for plan in plans)])
-    runs = train_plans(job, plans, device, workers, scheduler)
-    with job.output("curves.png") as path:
-        curves_figure([runs]).savefig(path, dpi=150)
-    job.finish()
+    outputs = ["curves.png", *(plan.name for plan in plans)]
+    task = TASKS.get(plans[0].task_id)
+    defaults = task.configure().model_dump(mode="json") if task else {}
+    with Job(out, identity, outputs, defaults=defaults) as job:
+        runs = train_plans(job, plans, device, workers, scheduler)
+        with job.output("curves.png") as path:
+            curves_figure([runs]).savefig(path, dpi=150)
+        job.finish()
     return runs
 
 

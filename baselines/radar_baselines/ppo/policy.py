@@ -10,7 +10,7 @@ from scipy.special import expit, ndtr
 
 from radar_baselines.ppo.recipe import find_recipe
 from radar_envs.policy import Policy, check_observation_shape
-from radar_envs.tasks import TASKS, Task
+from radar_envs.tasks import Task, find_task
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -69,17 +69,12 @@ def export_actor(model: Any, task: Task) -> tuple[Arrays, dict[str, Any]]:
 
 def ppo_policy(arrays: Arrays, about: Mapping[str, Any], task: Task) -> Policy:
     """Any other network is built from the task's recipe, so the file never names code to run."""
-    trained_on = TASKS[about["task"]]
-    if trained_on.family != task.family:
-        raise ValueError(
-            f"these weights were trained on {trained_on.id}, and cannot play {task.id}"
-        )
     if about["activation"]:
         return DenseActor(arrays, about)
 
     from radar_envs.evaluation.sb3_models import Sb3Policy
 
-    return Sb3Policy(_rebuild(dict(arrays), about, trained_on), task.family == "network")
+    return Sb3Policy(_rebuild(dict(arrays), about, find_task(about["task"])), task.multi_agent)
 
 
 class DenseActor(Policy):
@@ -127,15 +122,14 @@ def _rebuild(arrays: dict[str, NDArray[Any]], about: Mapping[str, Any], task: Ta
     import torch
     from stable_baselines3 import PPO
 
+    from radar_envs.evaluation.sb3_models import build_network
+
     recipe = find_recipe(task)
     observations = spaces.Box(*arrays.pop("observation_bounds"))
     actions = _action_space(about)
     kind = PPO.policy_aliases.get(recipe.policy, recipe.policy)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)  # the unused critic is part of the fingerprint
-        network = kind(
-            observations, actions, lambda _: 0.0, use_sde=about["use_sde"], **recipe.policy_kwargs
-        )
+    keywords = {"use_sde": about["use_sde"], **recipe.policy_kwargs}
+    network = build_network(kind, observations, actions, keywords, about["sample_actions"])
     needed = {
         name: tuple(tensor.shape)
         for name, tensor in network.state_dict().items()
@@ -147,5 +141,4 @@ def _rebuild(arrays: dict[str, NDArray[Any]], about: Mapping[str, Any], task: Ta
             " use the run's model.zip, or train again with `radar-envs train`"
         )
     network.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays}, strict=False)
-    network.sample_actions = about["sample_actions"]
     return network
