@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -29,6 +30,7 @@ _GROUPS_OWN = (
     "reward",
     "info",
 )
+_BY_VALUE = ("_policies", "_cohorts")
 
 
 class _Cohort(NamedTuple):
@@ -59,6 +61,13 @@ class WithFixedGroups(StandIn):
     def __getattr__(self, name: str) -> Any:
         return getattr(self._first, name) if name in _GROUPS_OWN else super().__getattr__(name)
 
+    # The policies are pickled by value, as lambdas and notebook functions need.
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {name: cloudpickle.dumps(vars(self)[name]) for name in _BY_VALUE}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | {name: cloudpickle.loads(state[name]) for name in _BY_VALUE})
+
     def reset(self, seeds: Sequence[Seed | None] | None = None, mask: Mask | None = None) -> None:
         self._inner.reset(seeds, mask)
         self._start_policies(self._select(mask))
@@ -80,7 +89,7 @@ class WithFixedGroups(StandIn):
     def _start_policies(self, worlds: NDArray[np.intp]) -> None:
         for cohort in self._cohorts:
             cohort.current[np.isin(cohort.worlds, worlds)] = False
-        policies = copy.deepcopy(self._policies)
+        policies = {name: _with_own_memory(policy) for name, policy in self._policies.items()}
         for index, name in enumerate(self._inner.groups):
             if name in policies and len(worlds):
                 seeds = [(key, Purpose.POLICY, index) for key in self._keys[worlds].tolist()]
@@ -101,3 +110,12 @@ class WithFixedGroups(StandIn):
                 raise
             actions[worlds[current]] = chosen[current]
         return actions
+
+
+def _with_own_memory(policy: Policy) -> Policy:
+    """A copy that shares any neural network: those are large, and once trained resist copying."""
+    parts = vars(policy).values()
+    shared = {
+        id(part): part for part in parts if hasattr(part, "state_dict") or hasattr(part, "predict")
+    }
+    return copy.deepcopy(policy, shared)

@@ -72,8 +72,13 @@ def register_task(
     return task
 
 
-def with_fixed_policies(task: str | Task, policies: Mapping[str, Any] | None) -> Task:
-    """The task with these groups played by policies, given in any form that `evaluate` takes."""
+def with_fixed_policies(
+    task: str | Task, policies: Mapping[str, Any] | None, /, **settings: Any
+) -> Task:
+    """The task with these groups played by policies, given in any form that `evaluate` takes.
+
+    `settings` are those it will be built with, since they may decide which groups there are.
+    """
     task = find_task(task)
     if policies is None:
         return task
@@ -85,9 +90,12 @@ def with_fixed_policies(task: str | Task, policies: Mapping[str, Any] | None) ->
     from radar_envs.evaluation.agents import as_policy
     from radar_envs.replacements import Replacements
 
-    fixed = {group: as_policy(agent, task) for group, agent in policies.items()}
-    replacements = (task.replacements or Replacements()).updated(fixed_policies=fixed)
-    return replace(task, replacements=replacements)
+    own = task.replacements or Replacements()
+    whole = replace(
+        task, defaults={**task.defaults, **settings}, replacements=replace(own, fixed_policies={})
+    )
+    fixed = {group: as_policy(agent, whole) for group, agent in policies.items()}
+    return replace(task, replacements=own.updated(fixed_policies=fixed))
 
 
 def add_to_registries(task: Task) -> None:

@@ -29,7 +29,7 @@ def build_simulator(
     limited = max_episode_steps not in (None, -1)  # Gymnasium's two ways to say "no limit"
     if limited and not (isinstance(max_episode_steps, int | np.integer) and max_episode_steps > 0):
         raise ValueError(f"max_episode_steps={max_episode_steps!r}: must be a whole number from 1")
-    simulator = with_fixed_policies(task, fixed_policies).build(n_worlds, **settings)
+    simulator = with_fixed_policies(task, fixed_policies, **settings).build(n_worlds, **settings)
     if limited and max_episode_steps:
         simulator.limit_episodes(max_episode_steps)
     return simulator

@@ -1,5 +1,7 @@
 """Several groups of agents with wide actions, on the example of a user's own simulator."""
 
+import pickle
+
 import gymnasium
 import numpy as np
 import pettingzoo
@@ -136,7 +138,7 @@ def test_each_group_takes_its_own_reward_and_observation(register):
     assert np.array_equal(rewards["radar"], infos["capacity"])
     env = make_vec_env("me/Own-v0", fixed_policies={"radar": lambda jamming: jamming.argmax()})
     env.reset()
-    assert np.array_equal(env.step(np.zeros((2, 10)))[1], [1, 1])
+    assert np.array_equal(pickle.loads(pickle.dumps(env)).step(np.zeros((2, 10)))[1], [1, 1])
 
 
 def test_the_evaluator_scores_either_group(duel):
@@ -152,6 +154,20 @@ def test_the_evaluator_scores_either_group(duel):
     jammers = evaluate(duel.follower, "my/Jamming-v0", 4, workers=1)
     assert radars["return"].mean == pytest.approx(total)
     assert jammers["return"].mean == pytest.approx(-total)
+
+
+def test_two_groups_train_in_turn_against_each_others_models():
+    from stable_baselines3 import PPO
+
+    small = {"n_steps": 8, "batch_size": 8, "n_epochs": 1, "seed": 0, "device": "cpu"}
+    radars = PPO("MlpPolicy", make_vec_env("my/Channels-v0"), **small).learn(1)
+    worlds = make_vec_env(DUEL, fixed_policies={"radar": radars})
+    jammers = PPO("MlpPolicy", worlds, **small).learn(1)
+    env = gymnasium.make("my/Channels-v0", fixed_policies={"jammer": jammers})
+    env.reset(seed=0)
+    env.step([0, 1, 2])
+    power = jammers.predict(np.eye(10)[:3].sum(axis=0), deterministic=True)[0]
+    np.testing.assert_allclose(env.step([0, 1, 2])[0][0, 1], power / max(power.sum(), 1), atol=1e-6)
 
 
 def test_an_interface_for_one_learner_says_how_to_fix_the_other_groups(duel):

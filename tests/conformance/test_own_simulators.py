@@ -32,7 +32,7 @@ class Counting(TeamSimulator):
     agent_observation_space = spaces.Box(0, 9, (1,))
     agent_action_space = spaces.Discrete(10)
 
-    def __init__(self, config, n_worlds, sensor=lambda steps: steps):
+    def __init__(self, config, n_worlds, sensor=np.copy):
         super().__init__(config, n_worlds)
         self.sensor, self.steps, self.sums = sensor, np.zeros(n_worlds), np.zeros((n_worlds, 2))
 
