@@ -116,5 +116,8 @@ def test_the_manuals_examples_run(page, register, monkeypatch):
     assert blocks
     exec("\n".join(blocks), {})
     for task in TASKS.values():
-        if task.variant_of:
-            assert np.isfinite(stepped(task).reward()).all()
+        if task.replacements:
+            simulator = stepped(task)
+            assert np.isfinite(simulator.reward()).all()
+            assert simulator.observe()[0] in simulator.observation_space
+            assert not task.multi_agent or np.isfinite(simulator.observe_agents()).all()
