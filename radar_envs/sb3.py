@@ -68,9 +68,11 @@ class RadarVecEnv(SimulatorView, VecEnv):
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": simulator.render_fps}
         self._next_seeds: list[np.random.SeedSequence] | None = None
         self._actions = np.empty(0)
-        self._returns = np.zeros((simulator.n_worlds, self.slots_per_world))
+        self._returns = np.zeros(
+            (simulator.n_worlds, self.slots_per_world) if team else self.num_envs
+        )
         self._lengths = np.zeros(simulator.n_worlds, int)
-        self._episodes = np.zeros(simulator.n_worlds, int)
+        self._episodes = [0] * simulator.n_worlds
         self._created_at_s = time.time()
         self._fix_settings()
 
@@ -87,7 +89,8 @@ class RadarVecEnv(SimulatorView, VecEnv):
     def reset(self) -> NDArray[np.float32]:
         self.simulator.reset(self._next_seeds)
         self._next_seeds = None
-        self._returns[:] = self._lengths[:] = self._episodes[:] = 0
+        self._returns[:] = self._lengths[:] = 0
+        self._episodes = [0] * self.simulator.n_worlds
         self.reset_infos = self._infos()
         self._renderer.refresh()
         return self._observations()
@@ -105,13 +108,13 @@ class RadarVecEnv(SimulatorView, VecEnv):
         simulator = self.simulator
         simulator.step(self._actions)
         rewards = self._team.agent_rewards() if self._team else simulator.reward()
-        self._returns[:] += rewards.reshape(self._returns.shape)
-        self._lengths[:] += 1
+        np.add(self._returns, rewards, out=self._returns)
+        np.add(self._lengths, 1, out=self._lengths)
         infos = self._infos()
         ended = simulator.terminated | simulator.truncated
         dones = ended.repeat(self.slots_per_world)
-        if ended.any():
-            self._report_episodes(np.flatnonzero(ended), infos)
+        if len(finished := ended.nonzero()[0]):
+            self._report_episodes(finished, infos)
             simulator.next_episode(ended)
         self._renderer.refresh()
         return self._observations(), rewards.astype(np.float32).ravel(), dones, infos
@@ -155,22 +158,25 @@ class RadarVecEnv(SimulatorView, VecEnv):
         observations, size = self._observations(), self.slots_per_world
         timed_out = (self.simulator.truncated & ~self.simulator.terminated).tolist()
         team = self._team
-        totals = mean_reward(self._returns, team.active_agents()) if team else self._returns[:, 0]
+        totals = mean_reward(self._returns, team.active_agents()) if team else self._returns
         returns, lengths = totals.tolist(), self._lengths.tolist()
-        reporters = (~self._episodes % size).tolist()
         elapsed_s = round(time.time() - self._created_at_s, 6)
         for world in worlds.tolist():
-            first = world * size
             episode = {"r": returns[world], "l": lengths[world], "t": elapsed_s}
-            infos[first + reporters[world]]["episode"] = episode
-            for slot in range(first, first + size):
-                info = infos[slot]
-                info["terminal_observation"] = observations[slot]
+            if team:
+                self._episodes[world] += 1
+                for slot in range(world * size, (world + 1) * size):
+                    infos[slot] = _AgentsEnding(
+                        infos[slot], terminal_observation=observations[slot]
+                    )
+                    infos[slot]["TimeLimit.truncated"] = timed_out[world]
+                infos[world * size + -self._episodes[world] % size].update(episode=episode)
+            else:
+                info = infos[world]
+                info["terminal_observation"] = observations[world]
                 info["TimeLimit.truncated"] = timed_out[world]
-                if size > 1:
-                    infos[slot] = _AgentsEnding(info)
+                info["episode"] = episode
         self._returns[worlds] = self._lengths[worlds] = 0
-        self._episodes[worlds] += 1
 
 
 class _AgentsEnding(dict[str, Any]):

@@ -93,7 +93,7 @@ class Simulator(ABC):
             raise ResetNeeded("there is no episode yet: call reset() first")
 
     def _select(self, mask: Mask | None) -> NDArray[np.intp]:
-        return self._everyone if mask is None else np.flatnonzero(mask)
+        return self._everyone if mask is None else mask.nonzero()[0]
 
     def _running_worlds(self, mask: Mask | None) -> NDArray[np.intp]:
         worlds = self._select(mask)
