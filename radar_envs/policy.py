@@ -68,7 +68,7 @@ class Policy(ABC):
                 batch = np.stack([observation[name] for name in env.possible_agents])[None]
             else:
                 batch = np.asarray(observation) if batched else np.asarray(observation)[None]
-            actions = np.asarray(act_on(self, batch, simulator))
+            actions = np.array(act_on(self, batch, simulator))  # a policy may refill its array
             if actions.dtype == bool:
                 actions = actions.astype(np.int8)
             if by_name:

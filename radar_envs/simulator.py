@@ -203,7 +203,7 @@ class Group(ABC):
         return {}
 
 
-class TeamSimulator(Group, Simulator):
+class TeamSimulator(Group, Simulator):  # type: ignore[override]
     """Worlds with several agents. The simulator is itself their first group.
 
     Any further groups go in `other_groups`. `_advance` then gets each one's checked actions as a

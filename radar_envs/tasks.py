@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Task:
-    """
+    """What `TASKS` holds, and `register_task` makes.
+
     Attributes:
         simulator: `module:class`, so that importing the package loads no compiler.
         family: Which baselines and recipes go with it. A user's own simulator has none.
@@ -39,10 +40,6 @@ class Task:
     def own_code(self) -> dict[str, Any] | None:
         """All that a user brought to the task, for a fingerprint."""
         return vars(self.replacements) if self.replacements else None
-
-    @property
-    def changes(self) -> "Replacements | None":
-        return self.replacements
 
     @property
     def simulator_type(self) -> Any:

@@ -116,6 +116,19 @@ def test_a_policy_gets_the_public_tables_and_its_own_observation_settings(regist
     assert np.array_equal(Reader().for_episode(envs)(batch), [[3, 4]] * 2)
 
 
+def test_actions_outlast_a_policy_that_refills_one_array(register):
+    class Refilling(Policy):
+        actions = np.zeros((1, 2), int)
+
+        def act(self, observations):
+            self.actions += 1
+            return self.actions
+
+    env = gymnasium.make(register("me/Counting-v0", Counting).id)
+    seen, choose = env.reset()[0], Refilling().for_episode(env)
+    assert np.array_equal([choose(seen), choose(seen)], [[1, 1], [2, 2]])
+
+
 def test_tables_kept_past_their_step_do_not_show_a_later_one(register):
     kept = []
 
