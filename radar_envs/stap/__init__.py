@@ -12,6 +12,7 @@ _MODULES = {
     "clutter_map": "analysis",
     "namf_tensor": "analysis",
     "steering_vectors": "analysis",
+    "raw_snapshots": "snapshots",
     "labelled_tensors": "dataset",
     "read_dataset": "dataset",
     "write_dataset": "dataset",

@@ -1,16 +1,11 @@
-"""Few-shot localization: learn a displaced site from labelled targets, then be scored there."""
+"""The observation of StapAdaptation and StapCalibration."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
-from radar_envs.simulator import Terms
-from radar_envs.stap.config import AdaptationSettings, StapSettings
-from radar_envs.stap.kernels import Indices
-from radar_envs.stap.simulator import METRES_PER_REWARD, StapSimulator
+from radar_envs.stap.config import StapSettings
 
 EXTRA_ENTRIES = 5
 
@@ -27,63 +22,3 @@ class AdaptationObservation(NamedTuple):
     def split(cls, config: StapSettings, flat: NDArray[np.float32]) -> "AdaptationObservation":
         tensor = flat[..., :-EXTRA_ENTRIES].reshape(*flat.shape[:-1], *config.tensor_shape)
         return cls(tensor, flat[..., -EXTRA_ENTRIES:-2], flat[..., -2], flat[..., -1])
-
-
-class Adaptation(StapSimulator):
-    """Labelled targets earn nothing; a scored one earns minus its error, in hundreds of metres."""
-
-    settings_type = AdaptationSettings
-    config: AdaptationSettings
-
-    def __init__(self, config: AdaptationSettings, n_worlds: int) -> None:
-        super().__init__(config, n_worlds)
-        size = math.prod(config.tensor_shape)
-        low = np.concatenate([np.zeros(size), [-1, -1, -1, 0, 0]], dtype=np.float32)
-        high = np.concatenate([np.full(size, self.tensor_bound), np.ones(5)], dtype=np.float32)
-        self.observation_space = spaces.Box(low, high)
-        self.steps = np.zeros(n_worlds, int)
-        self._scored_error_m = np.zeros(n_worlds)
-        self._length = config.labelled_targets + config.scored_targets
-
-    @property
-    def _scored(self) -> NDArray[np.bool_]:
-        return self.steps > self.config.labelled_targets
-
-    def _start(self, worlds: Indices, keys: NDArray[np.uint64]) -> None:
-        super()._start(worlds, keys)
-        self.steps[worlds] = self._scored_error_m[worlds] = 0
-        self.scene.look(worlds)
-
-    def _advance(self, worlds: Indices, actions: NDArray[np.float64]) -> None:
-        self._answer(worlds, actions)
-        self.steps[worlds] += 1
-        self._scored_error_m[worlds] += (self.error_m * self._scored)[worlds]
-        self.terminated[worlds] = self.steps[worlds] == self._length
-        going_on = worlds[~self.terminated[worlds]]
-        self.scene.next_targets(going_on)
-        self.scene.look(going_on)
-        self.answered[going_on] = False
-
-    def observe(self) -> NDArray[np.float32]:
-        flat = np.empty((self.n_worlds, *self.observation_space.shape), np.float32)
-        parts = AdaptationObservation.split(self.config, flat)
-        parts.tensor[:] = self.scene.tensors
-        parts.has_label[:] = has_label = (self.steps > 0) & ~self._scored
-        parts.label[:] = np.where(has_label[:, None], self.target_action, 0)
-        parts.progress[:] = self.steps / self._length
-        return flat
-
-    def reward(self) -> NDArray[np.float64]:
-        return np.where(self._scored, self.error_m / -METRES_PER_REWARD, 0.0)
-
-    def info(self) -> Terms:
-        return {**super().info(), "scored": self._scored.astype(float)}
-
-    def episode_metrics(self) -> Terms:
-        return {"error_m": self._scored_error_m / self.config.scored_targets}
-
-    def caption(self, world: int) -> str:
-        step = int(self.steps[world])
-        phase = "labelled" if step < self.config.labelled_targets else "scored"
-        last = f", last error {self.error_m[world]:,.0f} m" * (0 < step < self._length)
-        return f"{super().caption(world)}, {phase} target {min(step + 1, self._length)}{last}"

@@ -6,18 +6,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from radar_envs.compiled.jit import kernel
+from radar_envs.compiled.records import Records
 from radar_envs.stap import clutter, namf
 from radar_envs.stap.array import Radar, beam_gain, fill_steering
 from radar_envs.stap.config import ARRAY_COLUMNS
 from radar_envs.stap.geometry import BIN_M
-from radar_envs.stap.kernels import Sites
+from radar_envs.stap.positions import Site
 from radar_envs.stap.scene import Scene
-from radar_envs.stap.subspace import Site, fixed_scene
-from radar_envs.world.terrain import Terrain, load_terrain
+from radar_envs.stap.state import Sites
+from radar_envs.stap.subspace import Place, fixed_scene
+from radar_envs.stap.terrain import Terrain, load_terrain
 
 
 def steering_vectors(
-    azimuth_deg: ArrayLike, elevation_deg: ArrayLike, site: Site = "O", **settings: Any
+    azimuth_deg: ArrayLike, elevation_deg: ArrayLike, site: Place = "O", **settings: Any
 ) -> NDArray[np.complex128]:
     """a(θ, φ), of shape (..., channels), for directions that broadcast together."""
     scene = fixed_scene(site, settings)
@@ -33,7 +35,7 @@ def steering_vectors(
 def _steer_stap_array(
     out: NDArray[np.complex128],
     radar: Radar,
-    layout: NDArray[np.void],
+    layout: Records[Site],
     azimuths_rad: NDArray[np.float64],
     elevations_rad: NDArray[np.float64],
 ) -> None:
@@ -42,14 +44,19 @@ def _steer_stap_array(
 
 
 def namf_tensor(
-    snapshots: ArrayLike, covariances: ArrayLike, site: Site = "O", **settings: Any
+    snapshots: ArrayLike, covariances: ArrayLike, site: Place = "O", **settings: Any
 ) -> NDArray[np.float32]:
     """Eq 5-7 on your own data: snapshots of shape (bins, L, K), and each bin's Σ or estimate."""
     snapshots, covariances = np.asarray(snapshots), np.asarray(covariances)
     if snapshots.ndim != 3:
         raise ValueError(f"snapshots must have shape (bins, L, K), not {snapshots.shape}")
     bins, channels, count = snapshots.shape
-    sizes = {"range_bins": bins, "snapshots": count, "covariance": "known"}
+    sizes = {
+        "range_bins": bins,
+        "snapshots": count,
+        "covariance": "known",
+        "diagonal_loading_db": None,
+    }
     scene = fixed_scene(site, {**settings, **sizes})
     if channels != scene.config.channels or covariances.shape != (bins, channels, channels):
         raise ValueError(
@@ -60,12 +67,13 @@ def namf_tensor(
     true = scene.whiteners()
     residuals = np.linalg.inv(np.linalg.cholesky(true @ covariances @ true.conj().mT)).conj().mT
     rows = (true @ snapshots).conj().mT
-    work = namf.Workspace.empty(scene.radar)
+    radar = scene.radar._replace(estimates_covariance=True)
+    work = namf.Workspace.empty(radar)
     for range_bin in range(bins):
         for matrix, values in ((work.snapshots, rows), (work.residual, residuals)):
             values = values[range_bin] / np.abs(values[range_bin]).max()  # Eq 7 has no scale
             matrix[:, : len(values), :channels] = values.real, values.imag
-        _sweep_stap_bin(scene.tensors.reshape(bins, -1), work, scene.radar, scene.sites, range_bin)
+        _sweep_stap_bin(scene.tensors.reshape(bins, -1), work, radar, scene.sites, range_bin)
     return scene.tensors[0]
 
 
@@ -94,7 +102,7 @@ class ClutterMap(NamedTuple):
 
 
 def clutter_map(
-    site: Site = "O", ranges_m: tuple[float, float] = (3000.0, 24_000.0), **settings: Any
+    site: Place = "O", ranges_m: tuple[float, float] = (3000.0, 24_000.0), **settings: Any
 ) -> ClutterMap:
     """The echo of the ground in front of the array, in 30 m rings between two slant ranges."""
     if not 0 < ranges_m[0] <= ranges_m[1] <= 100_000:
@@ -109,8 +117,7 @@ def survey_map(
     layout, terrain = scene.sites.layout[site : site + 1], load_terrain(scene.config)
     slant_m = np.arange(ranges_m[0], ranges_m[1] + step_m / 2, step_m)
     patches = clutter.Patches.empty(len(slant_m))
-    rings = float(slant_m[0]), step_m
-    _map_stap_clutter(patches, scene.radar, layout, terrain, *rings, clutter.empty_terms())
+    survey_stap_rings(patches, scene.radar, layout, terrain, float(slant_m[0]), step_m)
     level_m = np.sqrt(np.maximum(slant_m**2 - scene.radar.height_m**2, 0))[:, None]
     bearing_rad = layout["boresight_rad"] + clutter.RAY_RAD
     return ClutterMap(
@@ -122,13 +129,12 @@ def survey_map(
 
 
 @kernel
-def _map_stap_clutter(
+def survey_stap_rings(
     patches: clutter.Patches,
     radar: Radar,
-    layout: NDArray[np.void],
+    layout: Records[Site],
     terrain: Terrain,
     first_range_m: float,
     step_m: float,
-    terms: NDArray[np.float64],
 ) -> None:
-    clutter.survey(patches, radar, layout[0], terrain, first_range_m, step_m, terms)
+    clutter.survey(patches, radar, layout[0], terrain, first_range_m, step_m)

@@ -10,16 +10,16 @@ STAP_TASKS = (
     _task(
         "radar/StapLocalization-v0",
         "One NAMF tensor in, one position out",
-        "radar_envs.stap.localization:Localization",
+        "radar_envs.stap.tasks.localization:Localization",
     ),
     _task(
         "radar/StapAdaptation-v0",
         "Localize from an unseen displaced platform, given 64 labelled examples",
-        "radar_envs.stap.adaptation:Adaptation",
+        "radar_envs.stap.tasks.adaptation:Adaptation",
     ),
     _task(
         "radar/StapSearch-v0",
         "Steer the transmit beam, look again or commit",
-        "radar_envs.stap.search:Search",
+        "radar_envs.stap.tasks.search:Search",
     ),
 )

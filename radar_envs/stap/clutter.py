@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.stap.array import PHASE_PER_SINE, Radar, Record, phasor
+from radar_envs.stap.array import Radar, direction_steps, line_gain, phasor
 from radar_envs.stap.config import ARRAY_COLUMNS, ARRAY_ROWS
 from radar_envs.stap.geometry import BIN_M, EARTH_RADIUS_M, RANGE_AT_O_M
 from radar_envs.stap.matrices import aligned_zeros
-from radar_envs.world.terrain import BLOCK_CELLS, CELL_M, HALF_CELLS, Terrain
+from radar_envs.stap.positions import Site
+from radar_envs.stap.terrain import BLOCK_CELLS, CELL_M, HALF_CELLS, Terrain
 
 Floats = NDArray[np.float64]
 
@@ -25,8 +26,9 @@ SEPARATIONS = 2 * ARRAY_COLUMNS
 LAND_GAMMA, SEA_GAMMA = 10 ** (-10 / 10), 10 ** (-35 / 10)  # σ⁰ = γ·sin(grazing angle)
 
 _STRIDE_CELLS = 2 * (BLOCK_CELLS - 1)  # the longest stretch that one ceiling covers
+_USUAL_SUBARRAY = 3
 _RAY_SINE, _RAY_COSINE = np.sin(RAY_RAD), np.cos(RAY_RAD)
-_DROP_PER_M2 = 1 / (2 * EARTH_RADIUS_M * 4 / 3)  # curvature, with standard refraction
+DROP_PER_M2 = 1 / (2 * EARTH_RADIUS_M * 4 / 3)  # curvature, with standard refraction
 
 
 class Patches(NamedTuple):
@@ -44,7 +46,7 @@ class Patches(NamedTuple):
 
 
 def empty_terms() -> Floats:
-    """Scratch for `survey` and `correlate`."""
+    """Scratch for `correlate`."""
     return aligned_zeros(4, 2 * RAYS).view(np.float64)
 
 
@@ -72,11 +74,10 @@ def ground(terrain: Terrain, north_m: float, east_m: float) -> tuple[float, floa
 def survey(
     patches: Patches,
     radar: Radar,
-    site: Record,
+    site: Site,
     terrain: Terrain,
     first_range_m: float,
     ring_step_m: float,
-    terms: Floats,
 ) -> None:
     """Find each patch's echo, which is zero where nearer ground hides it."""
     ahead, tilt = phasor(site.boresight_rad), math.sin(site.tilt_rad)
@@ -96,12 +97,9 @@ def survey(
             facing = level * _RAY_COSINE[ray]  # each element's power pattern, met twice
             patches.slope[ring, ray] = slope
             patches.power[ring, ray] = backscatter * facing**2 * spreading
-            patches.across_rad[ring, ray] = PHASE_PER_SINE * level * _RAY_SINE[ray]
-            patches.up_rad[ring, ray] = PHASE_PER_SINE * (slope * level - tilt)
-        power, up_rad = patches.power[ring], patches.up_rad[ring]
-        _apply_line_gain(power, patches.across_rad[ring], ARRAY_COLUMNS // radar.columns, terms)
-        _apply_line_gain(power, up_rad, ARRAY_ROWS // radar.rows, terms)
-        _apply_line_gain(power, up_rad, ARRAY_ROWS, terms)  # on transmit
+            steps = direction_steps(level, _RAY_SINE[ray], slope * level, tilt)
+            patches.across_rad[ring, ray], patches.up_rad[ring, ray] = steps
+        _apply_patterns(patches.power[ring], patches.across_rad[ring], patches.up_rad[ring], radar)
     for ray in range(RAYS):
         _cast_shadows(patches, radar, site, terrain, _heading(ahead, ray), ray)
 
@@ -113,21 +111,23 @@ def _heading(ahead: complex, ray: int) -> complex:
 
 
 @compiled
-def _apply_line_gain(power: Floats, phase_rad: Floats, elements: int, terms: Floats) -> None:
-    """`array.line_gain` for a whole ring: sin(nx) / (n·sin x), by Chebyshev's recurrence."""
-    cosine, field, previous = terms[0], terms[1], terms[2]
+def _apply_patterns(power: Floats, across_rad: Floats, up_rad: Floats, radar: Radar) -> None:
+    """The whole height of the array on transmit, and one subarray on receive."""
     for ray in range(RAYS):
-        cosine[ray], field[ray], previous[ray] = phasor(phase_rad[ray] / 2).real, 1.0, 0.0
-    for _ in range(elements - 1):
+        upward = line_gain(up_rad[ray], ARRAY_ROWS)
+        power[ray] *= upward * (upward if radar.rows == 1 else 1.0)
+    elements = ARRAY_COLUMNS // radar.columns
+    if elements == _USUAL_SUBARRAY:  # a constant lets the loop vectorise
         for ray in range(RAYS):
-            field[ray], previous[ray] = 2 * cosine[ray] * field[ray] - previous[ray], field[ray]
-    for ray in range(RAYS):
-        power[ray] *= (field[ray] / elements) ** 2
+            power[ray] *= line_gain(across_rad[ray], _USUAL_SUBARRAY)
+    else:
+        for ray in range(RAYS):
+            power[ray] *= line_gain(across_rad[ray], elements)
 
 
 @compiled
 def _cast_shadows(
-    patches: Patches, radar: Radar, site: Record, terrain: Terrain, heading: complex, ray: int
+    patches: Patches, radar: Radar, site: Site, terrain: Terrain, heading: complex, ray: int
 ) -> None:
     """Walk out along a ray, keeping the steepest sight of the ground so far."""
     horizon, searched_m = -np.inf, 0.0
@@ -146,7 +146,7 @@ def _cast_shadows(
 @compiled
 def _may_hide(
     radar: Radar,
-    site: Record,
+    site: Site,
     terrain: Terrain,
     heading: complex,
     slope: float,
@@ -164,24 +164,24 @@ def _may_hide(
 
 @compiled
 def _sight_slope(
-    radar: Radar, site: Record, terrain: Terrain, heading: complex, distance_m: float
+    radar: Radar, site: Site, terrain: Terrain, heading: complex, distance_m: float
 ) -> float:
     """The tangent of the elevation at which the platform sees the ground at this distance."""
     north_m = site.north_m + distance_m * heading.real
     height_m = ground(terrain, north_m, site.east_m + distance_m * heading.imag)[0]
-    return (height_m - radar.height_m) / distance_m - distance_m * _DROP_PER_M2
+    return (height_m - radar.height_m) / distance_m - distance_m * DROP_PER_M2
 
 
 @compiled
 def _meet_ground(
-    radar: Radar, site: Record, terrain: Terrain, heading: complex, distance_m: float
+    radar: Radar, site: Site, terrain: Terrain, heading: complex, distance_m: float
 ) -> tuple[float, float]:
     """A patch's sight slope, and its σ⁰ times its relative area."""
     north_m = site.north_m + distance_m * heading.real
     east_m = site.east_m + distance_m * heading.imag
     height_m, north_slope, east_slope = ground(terrain, north_m, east_m)
-    slope = (height_m - radar.height_m) / distance_m - distance_m * _DROP_PER_M2
-    rise = north_slope * heading.real + east_slope * heading.imag - 2 * distance_m * _DROP_PER_M2
+    slope = (height_m - radar.height_m) / distance_m - distance_m * DROP_PER_M2
+    rise = north_slope * heading.real + east_slope * heading.imag - 2 * distance_m * DROP_PER_M2
     # sin(grazing) times area is the patch's size across the line of sight: tan(grazing) per bin.
     tangent = max(rise - slope, 0.0) / max(1 + rise * slope, 0.1)
     is_sea = terrain.is_sea[int(_cell(north_m) + 0.5), int(_cell(east_m) + 0.5)]
@@ -254,6 +254,6 @@ def _at(correlation: NDArray[np.complex128], middle: int, rows: int, columns: in
 
 
 @compiled
-def first_range_m(radar: Radar, site: Record) -> float:
+def first_range_m(radar: Radar, site: Site) -> float:
     """r_min, the middle of the nearest bin."""
     return site.range_m - (radar.range_bins - 1) / 2 * BIN_M

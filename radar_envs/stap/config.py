@@ -1,17 +1,15 @@
 """The settings of the STAP tasks."""
 
 import math
-import os
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from radar_envs.settings import Settings
-from radar_envs.stap.geometry import MAX_OFFSET_M, ORIGIN_DEG, SITES_M
+from radar_envs.stap.geometry import MAX_OFFSET_M, SITES_M
+from radar_envs.world.terrain import TerrainSettings
 
 ARRAY_COLUMNS, ARRAY_ROWS = 48, 5
 MAX_SCNR_DB = 60.0
-MAX_TILES = 256
 
 Site = Annotated[
     str | tuple[float, float],
@@ -32,42 +30,57 @@ ElevationCells = Annotated[
 ]
 
 
-class StapSettings(Settings):
-    """The scene, the radar and the heatmap grid."""
+class SiteSettings(TerrainSettings):
+    """The platform and its array over the terrain, whose origin is site O."""
 
     site: Site = "O"
-    scnr_db: Scnr = 20.0
-    max_offset_m: float = Field(
-        1500.0, gt=0, le=MAX_OFFSET_M, description="Radius of the disc that `random` sites fill."
-    )
     platform_height_m: float = Field(
         1000.0, ge=-400, le=8000, description="Height of the platform above sea level."
     )
     cnr_db: Cnr = 20.0
-    terrain: str | tuple[str, ...] | None = Field(
-        None,
-        description="An elevation raster, a list of tiles or their folder. Default: generated.",
-    )
-    origin: tuple[float, float] = Field(
-        ORIGIN_DEG, description="`[latitude, longitude]` of site O on the raster, in degrees."
-    )
-    below_sea_level: Literal["land", "sea"] | None = Field(
-        None, description="What a raster's negative heights are. Default: land, down to -450 m."
-    )
-    terrain_height_unit: Literal["m", "ft"] | None = Field(
-        None, description="The unit of a raster's heights. Default: what the file declares."
-    )
-    terrain_crs: str | None = Field(
-        None, description="The coordinate system of a raster that declares none, as `EPSG:4326`."
-    )
-    terrain_seed: int = Field(0, ge=0, description="Which coast and hills are generated.")
     subarrays: int = Field(16, ge=2, description="Channels across the array; divides 48.")
+
+    @property
+    def offset_m(self) -> tuple[float, float] | None:
+        """The platform's offset north and east of O, or `None` if each episode draws one."""
+        return SITES_M.get(self.site) if isinstance(self.site, str) else self.site
+
+    @field_validator("site")
+    @classmethod
+    def _known_site(cls, site: str | tuple[float, float]) -> str | tuple[float, float]:
+        if not isinstance(site, str):
+            if math.hypot(*site) > MAX_OFFSET_M:
+                raise ValueError(f"a site lies at most {MAX_OFFSET_M:,.0f} m from O")
+            return site
+        for name in (*SITES_M, "random"):
+            if name.lower() == site.strip().lower():
+                return name
+        raise ValueError(f"unknown site; use {', '.join(SITES_M)}, random or [north_m, east_m]")
+
+    @field_validator("subarrays")
+    @classmethod
+    def _whole_subarrays(cls, subarrays: int) -> int:
+        if ARRAY_COLUMNS % subarrays:
+            raise ValueError(f"subarrays must divide {ARRAY_COLUMNS} columns")
+        return subarrays
+
+
+class StapSettings(SiteSettings):
+    """The targets, the looks and the heatmap grid."""
+
+    scnr_db: Scnr = 20.0
+    max_offset_m: float = Field(
+        1500.0, gt=0, le=MAX_OFFSET_M, description="Radius of the disc that `random` sites fill."
+    )
     vertical_subarrays: Literal[1, 5] = Field(
         1, description="Channels up the array. With 5, elevation is observable."
     )
     snapshots: int = Field(100, ge=1, le=100_000, description="K, the returns in each range bin.")
     covariance: Literal["estimated", "known"] = Field(
         "estimated", description="Whiten by K target-free snapshots, or by the true Σ."
+    )
+    diagonal_loading_db: float | None = Field(
+        None, ge=-20, le=60, description="Loading of the estimate, over the noise. Allows K < L."
     )
     range_bins: int = Field(5, ge=1, le=64, description="κ, the 30 m bins of the area.")
     azimuth_cells: int = Field(
@@ -89,30 +102,9 @@ class StapSettings(Settings):
         return self.scnr_db if isinstance(self.scnr_db, tuple) else (self.scnr_db, self.scnr_db)
 
     @property
-    def offset_m(self) -> tuple[float, float] | None:
-        """The platform's offset north and east of O, or `None` if each episode draws one."""
-        return SITES_M.get(self.site) if isinstance(self.site, str) else self.site
-
-    @field_validator("site")
-    @classmethod
-    def _known_site(cls, site: str | tuple[float, float]) -> str | tuple[float, float]:
-        if not isinstance(site, str):
-            if math.hypot(*site) > MAX_OFFSET_M:
-                raise ValueError(f"a site lies at most {MAX_OFFSET_M:,.0f} m from O")
-            return site
-        for name in (*SITES_M, "random"):
-            if name.lower() == site.strip().lower():
-                return name
-        raise ValueError(f"unknown site; use {', '.join(SITES_M)}, random or [north_m, east_m]")
-
-    @field_validator("terrain", mode="before")
-    @classmethod
-    def _paths_as_text(cls, terrain: Any) -> Any:
-        if isinstance(terrain, list | tuple):
-            if not 1 <= len(terrain) <= MAX_TILES:
-                raise ValueError(f"give between 1 and {MAX_TILES} tiles")
-            return tuple(map(cls._paths_as_text, terrain))
-        return os.fspath(terrain) if isinstance(terrain, os.PathLike) else terrain
+    def loading(self) -> float:
+        """What is added to the estimate's diagonal, in units of the noise power."""
+        return 0.0 if self.diagonal_loading_db is None else 10 ** (self.diagonal_loading_db / 10)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -121,17 +113,14 @@ class StapSettings(Settings):
             raise ValueError(
                 f"scnr_db={self.scnr_db} must lie within ±{MAX_SCNR_DB:.0f} dB, the lower first"
             )
-        if ARRAY_COLUMNS % self.subarrays:
-            raise ValueError(f"subarrays={self.subarrays} must divide {ARRAY_COLUMNS} columns")
-        if self.covariance == "estimated" and self.snapshots < self.channels:
+        if self.covariance == "known" and self.loading:
+            raise ValueError("diagonal_loading_db loads an estimate: use covariance='estimated'")
+        if self.covariance == "estimated" and self.snapshots < self.channels and not self.loading:
             raise ValueError(
                 f"snapshots={self.snapshots} is too few to estimate the covariance of"
-                f" {self.channels} channels: use at least {self.channels}, or covariance='known'"
+                f" {self.channels} channels: use at least {self.channels}, diagonal_loading_db,"
+                " or covariance='known'"
             )
-        if abs(self.origin[0]) > 90 or abs(self.origin[1]) > 180:
-            raise ValueError(f"origin={list(self.origin)} must be [latitude, longitude] in degrees")
-        if self.terrain is None and self.origin != ORIGIN_DEG:
-            raise ValueError("origin places site O on a raster, so it needs terrain='file.tif'")
         return self
 
 

@@ -20,7 +20,7 @@ from radar_envs.runs.progress import progress_bar
 from radar_envs.seeding import Purpose, spawn_seeds, stream_key
 from radar_envs.settings import MAX_BATCH_BYTES, check_batch_size
 from radar_envs.stap.config import StapSettings
-from radar_envs.stap.geometry import cartesian_m
+from radar_envs.stap.positions import cartesian_m
 from radar_envs.stap.scene import Scene
 
 _FORMAT = ("dataset", 1)
@@ -144,7 +144,8 @@ def _fill(
             for path, header, array in zip(paths, headers, batch, strict=True):
                 with path.open("rb+") as file:
                     file.seek(header + first * array[:1].nbytes)
-                    array.tofile(file)
+                    file.write(np.ascontiguousarray(array).data)
+                    file.flush()
                     os.fsync(file.fileno())
             done[first // chunk] = True
             advance(1)

@@ -7,7 +7,9 @@ import math
 
 import numpy as np
 
-ORIGIN_DEG = (32.4005, -117.1993)
+from radar_envs.world.terrain import DEFAULT_ORIGIN_DEG
+
+ORIGIN_DEG = DEFAULT_ORIGIN_DEG
 SCENE_CENTRE_M = (16_635.0, 14_080.0)
 SITES_M = {  # Table II's latitudes and longitudes, in Table III's order
     "O": (0.0, 0.0),
@@ -29,18 +31,6 @@ HALF_AZIMUTH_RAD = math.radians(5.0)
 HALF_ELEVATION_RAD = math.radians(0.1)
 EARTH_RADIUS_M = 6_371_000.0
 
-SITE = np.dtype(
-    [
-        ("north_m", "f8"),
-        ("east_m", "f8"),
-        ("boresight_rad", "f8"),  # the bearing of the scene's centre
-        ("tilt_rad", "f8"),  # its elevation
-        ("range_m", "f8"),  # the middle of the constrained area
-        ("elevation_rad", "f8"),
-        ("target_power", "f8"),  # of a mean target at an output SCNR of 0 dB
-    ]
-)
-
 
 def half_extent_m(range_bins: int) -> tuple[float, float, float]:
     """The metres that one unit of action spans at site O, in range, azimuth and elevation."""
@@ -56,13 +46,3 @@ def cell_actions(shape: tuple[int, ...]) -> list[np.ndarray]:
     bins, *angles = shape
     ranges = (2 * np.arange(bins) + 1) / bins - 1
     return [ranges, *(np.linspace(-1, 1, cells) if cells > 1 else np.zeros(1) for cells in angles)]
-
-
-def cartesian_m(actions: np.ndarray, sites: np.ndarray, range_bins: int) -> np.ndarray:
-    """Actions at the given `SITE` records, as metres north, west and up from the platform."""
-    range_m = sites["range_m"] + actions[..., 0] * range_bins * BIN_M / 2
-    azimuth_rad = AZIMUTH_RAD + actions[..., 1] * HALF_AZIMUTH_RAD
-    elevation_rad = sites["elevation_rad"] + actions[..., 2] * HALF_ELEVATION_RAD
-    level_m = range_m * np.cos(elevation_rad)
-    north_m, west_m = level_m * np.cos(azimuth_rad), -level_m * np.sin(azimuth_rad)
-    return np.stack([north_m, west_m, range_m * np.sin(elevation_rad)], axis=-1)

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import Lanes
-from radar_envs.stap.lanes import WIDTH, load, repeat, store
+from radar_envs.compiled.lanes import WIDTH, Lanes, load, repeat, store
 
 Matrix = NDArray[np.float32]
 ComplexLanes = tuple[Lanes, Lanes]
@@ -27,6 +26,11 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     spare = np.zeros(size + WIDTH, np.float32)
     start = -spare.ctypes.data % (4 * WIDTH) // 4
     return spare[start : start + size].reshape(shape)
+
+
+def as_complex(matrices: NDArray[np.float32]) -> NDArray[np.complex128]:
+    """A `Matrix`, or a stack of them, with its padding."""
+    return matrices[..., 0, :, :] + 1j * matrices[..., 1, :, :].astype(float)
 
 
 @compiled

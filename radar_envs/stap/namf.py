@@ -16,18 +16,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.lanes import total
+from radar_envs.compiled.lanes import WIDTH, repeat, store, total
 from radar_envs.compiled.random import Stream, fill_normal, normal_pair, uniform
-from radar_envs.stap.array import Radar, Record, phase_steps, phasor, raised
+from radar_envs.stap.array import Radar, phase_steps, phasor, raised
 from radar_envs.stap.config import ARRAY_COLUMNS
-from radar_envs.stap.geometry import AZIMUTH_RAD, HALF_AZIMUTH_RAD, HALF_ELEVATION_RAD
-from radar_envs.stap.lanes import WIDTH, repeat, store
 from radar_envs.stap.matrices import (
     Matrix,
     add_product,
     aligned_zeros,
     constant,
     entry,
+    invert_cholesky,
     multiply,
     multiply_adjoint,
     padded,
@@ -35,6 +34,7 @@ from radar_envs.stap.matrices import (
     times,
     write,
 )
+from radar_envs.stap.positions import Site, action_azimuth_rad, action_elevation_rad
 
 
 class Workspace(NamedTuple):
@@ -42,6 +42,7 @@ class Workspace(NamedTuple):
 
     snapshots: Matrix  # whitened by the true Σ
     whitened: Matrix  # and then by its estimate
+    filtered: Matrix  # and then taken back to the channels
     residual: Matrix  # R⁻¹, which does the second whitening
     whitener: Matrix  # both whitenings together
     gram: Matrix
@@ -59,7 +60,7 @@ class Workspace(NamedTuple):
         lags = (radar.rows - 1) * (2 * radar.columns - 1) + radar.columns
         directions = padded(radar.azimuth_cells * radar.elevation_cells)
         shapes = [
-            *[(2, padded(radar.snapshots, 4), columns)] * 2,
+            *[(2, padded(radar.snapshots, 4), columns)] * 3,
             *[(2, rows, columns)] * 4,
             (2, 1, columns),
             (2, 2 * radar.range_bins, lags),
@@ -70,14 +71,12 @@ class Workspace(NamedTuple):
 
 
 @compiled
-def fill_grid(grid: Matrix, radar: Radar, site: Record) -> None:
+def fill_grid(grid: Matrix, radar: Radar, site: Site) -> None:
     """For each steering direction, the phasors from one lag to the next: in a row, and past it."""
     for elevation in range(radar.elevation_cells):
-        elevation_rad = site.elevation_rad + HALF_ELEVATION_RAD * _spread(
-            elevation, radar.elevation_cells
-        )
+        elevation_rad = action_elevation_rad(cell_action(elevation, radar.elevation_cells), site)
         for azimuth in range(radar.azimuth_cells):
-            azimuth_rad = AZIMUTH_RAD + HALF_AZIMUTH_RAD * _spread(azimuth, radar.azimuth_cells)
+            azimuth_rad = action_azimuth_rad(cell_action(azimuth, radar.azimuth_cells))
             across_rad, up_rad = phase_steps(site, azimuth_rad, elevation_rad)
             along = raised(phasor(across_rad), ARRAY_COLUMNS // radar.columns)
             cell = azimuth * radar.elevation_cells + elevation
@@ -88,7 +87,8 @@ def fill_grid(grid: Matrix, radar: Radar, site: Record) -> None:
 
 
 @compiled
-def _spread(cell: int, cells: int) -> float:
+def cell_action(cell: int, cells: int) -> float:
+    """Where a steering cell lies along its axis, from -1 to 1."""
     return (2 * cell - (cells - 1)) / max(cells - 1, 1)
 
 
@@ -99,7 +99,7 @@ def whiten_echo(echo: Matrix, whitener: Matrix, steering: NDArray[np.complex128]
     for row in range(len(steering)):
         value = 0j
         for column in range(row + 1):
-            value += complex(whitener[0, row, column], whitener[1, row, column]) * steering[column]
+            value += _at(whitener, row, column) * steering[column]
         echo[0, 0, row], echo[1, 0, row] = value.real, -value.imag
         energy += value.real**2 + value.imag**2
     return energy
@@ -130,24 +130,68 @@ def _fill_white(matrix: Matrix, stream: Stream, rows: int, columns: int) -> None
 
 
 @compiled
-def draw_residual(work: Workspace, radar: Radar, stream: Stream) -> None:
-    """R⁻¹, by back substitution, for the Bartlett factor R of K target-free snapshots."""
-    channels, factor, inverse = radar.columns * radar.rows, work.product, work.residual
-    _fill_white(factor, stream, channels, channels)
-    for row in range(channels - 1, -1, -1):
-        scale = 1.0
-        if radar.estimates_covariance:
-            scale = 1 / math.sqrt(2 * _gamma(stream, radar.snapshots - row))
+def draw_factor(work: Workspace, radar: Radar, stream: Stream) -> None:
+    """The Bartlett factor R of K target-free snapshots, in the upper triangle of `product`."""
+    channels, factor = radar.columns * radar.rows, work.product
+    rank = min(channels, radar.snapshots)
+    _fill_white(factor, stream, rank, channels)
+    if radar.estimates_covariance:
+        for row in range(rank - 1, -1, -1):
+            factor[0, row, row] = math.sqrt(2 * gamma(stream, radar.snapshots - row))
+            factor[1, row, row] = 0
+
+
+@compiled
+def draw_residual(
+    work: Workspace, radar: Radar, true_whitener: Matrix, spare: NDArray[np.complex128]
+) -> None:
+    """After `draw_factor`, the whitening by the estimate that is left after the true one."""
+    if radar.loading > 0:
+        _invert_loaded(work, radar, true_whitener, spare)
+    elif radar.estimates_covariance:
+        _back_substitute(work.residual, work.product, radar.columns * radar.rows)
+
+
+@compiled
+def _back_substitute(inverse: Matrix, factor: Matrix, size: int) -> None:
+    for row in range(size - 1, -1, -1):
+        scale = 1 / factor[0, row, row]
         for column in range(0, inverse.shape[2], WIDTH):
             rest = constant(0.0)
-            for inner in range(channels - 1, row if radar.estimates_covariance else channels, -1):
+            for inner in range(size - 1, row, -1):
                 rest = add_product(rest, entry(factor, row, inner), read(inverse, inner, column))
             write(inverse, row, column, times(rest, constant(-scale)))
         inverse[0, row, row] = scale
 
 
 @compiled
-def _gamma(stream: Stream, shape: float) -> float:
+def _invert_loaded(
+    work: Workspace, radar: Radar, true_whitener: Matrix, estimate: NDArray[np.complex128]
+) -> None:
+    """Loading is white in the channels, so here it is a multiple of C⁻¹·C⁻ᴴ."""
+    factor, load = work.product, 2 * radar.snapshots * radar.loading
+    for row in range(len(estimate)):
+        for column in range(row + 1):
+            value = 0j
+            for inner in range(column + 1):
+                value += _at(factor, inner, row).conjugate() * _at(factor, inner, column)
+                across = _at(true_whitener, column, inner).conjugate()
+                value += load * _at(true_whitener, row, inner) * across
+            estimate[row, column] = value
+    invert_cholesky(work.gram, estimate)
+    for row in range(len(estimate)):
+        for column in range(len(estimate)):
+            value = _at(work.gram, column, row) if column >= row else 0j
+            work.residual[0, row, column], work.residual[1, row, column] = value.real, -value.imag
+
+
+@compiled
+def _at(matrix: Matrix, row: int, column: int) -> complex:
+    return complex(np.float64(matrix[0, row, column]), np.float64(matrix[1, row, column]))
+
+
+@compiled
+def gamma(stream: Stream, shape: float) -> float:
     """A Gamma(shape ≥ 1) draw, by Marsaglia and Tsang's rejection method."""
     centre = shape - 1 / 3
     while True:
@@ -164,13 +208,20 @@ def _gamma(stream: Stream, shape: float) -> float:
 @compiled
 def fold_bin(work: Workspace, radar: Radar, true_whitener: Matrix, range_bin: int) -> None:
     """Reduce one bin's snapshots to the lag sums of Eq 7's two quadratic forms."""
-    multiply(work.whitened, work.snapshots, work.residual)  # Eq 5
-    multiply_adjoint(work.whitener, work.residual, true_whitener)
-    multiply_adjoint(work.gram, work.whitened, work.whitened)
-    multiply(work.product, work.gram, work.whitener)
-    multiply_adjoint(work.gram, work.whitener, work.product)
-    _sum_lags(work.lag_sums, 2 * range_bin, radar, work.gram, 1 / _energy_norm(work.whitened))
-    multiply_adjoint(work.gram, work.whitener, work.whitener)
+    whitened, whitener = work.snapshots, true_whitener
+    if radar.estimates_covariance:
+        whitened, whitener = work.whitened, work.whitener
+        multiply(whitened, work.snapshots, work.residual)  # Eq 5
+        multiply_adjoint(whitener, work.residual, true_whitener)
+    # (Y·W)ᴴ·(Y·W) or Wᴴ·(YᴴY·W), whichever is less work.
+    rows, left, right = whitened, work.filtered, work.filtered
+    if radar.snapshots >= 2 * radar.columns * radar.rows:
+        rows, left, right = work.gram, whitener, work.product
+        multiply_adjoint(rows, whitened, whitened)
+    multiply(right, rows, whitener)
+    multiply_adjoint(work.gram, left, right)
+    _sum_lags(work.lag_sums, 2 * range_bin, radar, work.gram, 1 / _energy_norm(whitened))
+    multiply_adjoint(work.gram, whitener, whitener)
     _sum_lags(work.lag_sums, 2 * range_bin + 1, radar, work.gram, 1.0)
 
 
@@ -232,10 +283,10 @@ def sweep(out: NDArray[np.float32], work: Workspace, radar: Radar, grid: Matrix)
 
 
 @compiled
-def fill_clearness(out: NDArray[np.float32], work: Workspace, radar: Radar) -> None:
+def fill_sinr_losses(out: NDArray[np.float32], work: Workspace, radar: Radar) -> None:
     """After a sweep, the radar's own estimate of aᴴΣ⁻¹a / aᴴa: 1 in noise, less in clutter."""
     channels = radar.columns * radar.rows
-    scale = 2 * max(radar.snapshots - channels, 1) if radar.estimates_covariance else 1
+    scale = 2 * radar.snapshots / radar.inverse_bias if radar.estimates_covariance else 1
     for range_bin in range(out.shape[0]):
         for cell in range(out.shape[1]):
             out[range_bin, cell] = work.steering_energies[range_bin, cell] * scale / channels

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.compiled.records import zeros
 from radar_envs.compiled.threads import split_over_threads
 from radar_envs.stap import kernels
 from radar_envs.stap.array import Radar
 from radar_envs.stap.config import ARRAY_COLUMNS, StapSettings
 from radar_envs.stap.geometry import BIN_M, RANGE_AT_O_M, SCENE_CENTRE_M
-from radar_envs.stap.kernels import Indices, Scratch, Sites
-from radar_envs.world.terrain import AXIS_M, CELL_M, Terrain, load_terrain
+from radar_envs.stap.matrices import aligned_zeros, as_complex, padded
+from radar_envs.stap.state import Episodes, Indices, Scratch, Sites, World
+from radar_envs.stap.terrain import AXIS_M, CELL_M, Terrain, load_terrain
 
 _FIRST = np.zeros(1, np.intp)
 
@@ -24,11 +26,14 @@ class Scene:
 
     def __init__(self, config: StapSettings, n_worlds: int, steered: bool = False) -> None:
         self.config = config
-        self.radar = Radar.of(config, steered)
+        self.episodes = episodes = _episodes(config)
+        flawed = bool(episodes.gain_error_np or episodes.phase_error_rad)
+        self.radar = Radar.of(config, steered)._replace(has_channel_errors=flawed)
         self.tensors = np.zeros((n_worlds, *config.tensor_shape), np.float32)
-        self.clearness = np.zeros((n_worlds * steered, *config.tensor_shape), np.float32)
-        self.worlds: Any = np.zeros(n_worlds, kernels.WORLD)
-        self.worlds["beam_gain"] = 1.0
+        self.sinr_losses = np.zeros(self.tensors.shape if steered else (n_worlds, 0), np.float32)
+        self.corrections = aligned_zeros(n_worlds, 2, 1, flawed * padded(config.channels))
+        self.worlds = zeros(n_worlds, World)
+        self.worlds["beam_gain"][:] = 1.0
         terrain = load_terrain(config)
         _check_platform(config, terrain)
         self._roams = config.offset_m is None
@@ -39,7 +44,7 @@ class Scene:
         if config.offset_m is None:
             self.worlds["site"] = np.arange(n_worlds)
         else:
-            self.sites.layout["north_m"], self.sites.layout["east_m"] = config.offset_m
+            self.sites.layout[0].north_m, self.sites.layout[0].east_m = config.offset_m
             self._build(_FIRST)
             del self._terrain  # keeps copies of the environment small
 
@@ -52,29 +57,25 @@ class Scene:
 
     def start(self, which: Indices, keys: NDArray[np.uint64]) -> None:
         """Draw each listed world's site, SCNR and first target."""
+        layout, stream = self.sites.layout, self.scratch().stream
         kernels.start_stap_episodes(
-            self.worlds,
-            which,
-            keys,
-            self.sites.layout,
-            self.config.scnr_range_db,
-            self.config.max_offset_m if self._roams else 0.0,
-            self._scratch().stream,
+            self.worlds, self.corrections, which, keys, layout, self.episodes, stream
         )
         if self._roams:
             self._build(which)
 
     def next_targets(self, which: Indices) -> None:
-        kernels.draw_stap_targets(self.worlds, which, self._scratch().stream)
+        kernels.draw_stap_targets(self.worlds, which, self.episodes.reach, self.scratch().stream)
 
     def look(self, which: Indices) -> None:
         """Replace the listed worlds' tensors by new ones of the same targets."""
-        shape = -1, self.radar.range_bins, self.radar.azimuth_cells * self.radar.elevation_cells
-        outputs = self.tensors.reshape(shape), self.clearness.reshape(shape)
+        shape = len(self.worlds), self.radar.range_bins, -1
+        arrays = self.tensors.reshape(shape), self.sinr_losses.reshape(shape), self.worlds
 
         def work(share: Indices, thread: int) -> None:
-            scratch = self._scratch()
-            kernels.take_stap_looks(*outputs, self.worlds, share, self.sites, self.radar, scratch)
+            kernels.take_stap_looks(
+                *arrays, self.corrections, share, self.sites, self.radar, self.scratch()
+            )
 
         split_over_threads(work, which, self.config.threads)
 
@@ -87,12 +88,12 @@ class Scene:
 
     def whiteners(self, site: int = 0) -> NDArray[np.complex128]:
         """Each bin's C⁻¹, where C·Cᴴ is its true Σ under the resting beam."""
-        planes = self.sites.whiteners[site, :, :, : self.config.channels, : self.config.channels]
-        return planes[:, 0] + 1j * planes[:, 1].astype(float)
+        channels = self.config.channels
+        return as_complex(self.sites.whiteners[site])[:, :channels, :channels]
 
     def _build(self, which: Indices) -> None:
         def work(share: Indices, thread: int) -> None:
-            kernels.build_stap_sites(self.sites, share, self.radar, self._terrain, self._scratch())
+            kernels.build_stap_sites(self.sites, share, self.radar, self._terrain, self.scratch())
 
         split_over_threads(work, which, self.config.threads)
 
@@ -106,13 +107,18 @@ class Scene:
             )
         return float(10 ** (self.config.cnr_db / 10) / power)
 
-    def _scratch(self) -> Scratch:
+    def scratch(self) -> Scratch:
+        """The calling thread's working memory."""
         return _scratch_of(threading.get_ident(), self.radar[:7])
 
 
 @functools.lru_cache(maxsize=256)
 def _scratch_of(thread: int, sizes: tuple[Any, ...]) -> Scratch:
-    return Scratch.empty(Radar._make((*sizes, 0.0, False, 0.0)))
+    return Scratch.empty(Radar(*sizes))
+
+
+def _episodes(config: StapSettings) -> Episodes:
+    return Episodes(*config.scnr_range_db, config.max_offset_m if config.offset_m is None else 0.0)
 
 
 def _check_platform(config: StapSettings, terrain: Terrain) -> None:

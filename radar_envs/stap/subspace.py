@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.scene import Scene
 
-Site = str | Sequence[float]
+Place = str | Sequence[float]
 ENERGY_SHARE = 0.99
 
 
-def fixed_scene(site: Site, settings: dict[str, Any]) -> Scene:
+def fixed_scene(site: Place, settings: dict[str, Any]) -> Scene:
     """One world at a site that does not change."""
     config = StapSettings.parse(site=site, **settings)
     if config.offset_m is None:
@@ -24,13 +24,13 @@ def fixed_scene(site: Site, settings: dict[str, Any]) -> Scene:
     return Scene(config, 1)
 
 
-def covariances(site: Site = "O", **settings: Any) -> NDArray[np.complex128]:
+def covariances(site: Place = "O", **settings: Any) -> NDArray[np.complex128]:
     """The clutter-plus-noise covariance Σ of each range bin (Eq 6), in units of the noise power."""
     factors = np.linalg.inv(fixed_scene(site, settings).whiteners())
     return factors @ factors.conj().mT
 
 
-def clutter_rank(site: Site = "O", share: float = ENERGY_SHARE, **settings: Any) -> int:
+def clutter_rank(site: Place = "O", share: float = ENERGY_SHARE, **settings: Any) -> int:
     """The fewest eigenvalues that hold `share` of the clutter's power, over the area's bins."""
     if not 0 < share < 1:
         raise ValueError(f"share must lie between 0 and 1, not {share}")
@@ -40,7 +40,7 @@ def clutter_rank(site: Site = "O", share: float = ENERGY_SHARE, **settings: Any)
 
 
 def chordal_distance(
-    site: Site, other: Site = "O", rank: int | None = None, **settings: Any
+    site: Place, other: Place = "O", rank: int | None = None, **settings: Any
 ) -> float:
     """Eq 19 between two sites, for Σ averaged over the bins.
 

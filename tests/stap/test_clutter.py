@@ -17,7 +17,7 @@ from radar_envs.stap import (
 from radar_envs.stap.array import beam_gain
 from radar_envs.stap.clutter import RAY_RAD
 from radar_envs.stap.config import StapSettings
-from radar_envs.world.terrain import AXIS_M, Terrain, generate_terrain
+from radar_envs.stap.terrain import AXIS_M, Terrain, generate_terrain
 
 SAN_DIEGO = Path(__file__).parents[3] / "shared/data/san_diego_dem.tif"
 TABLE_TWO = {  # r_min, and the middle elevation

@@ -99,7 +99,7 @@ def test_shortcuts_match_the_direct_draw_in_distribution(keywords):
     config = StapSettings(**keywords)
     scene, which = Scene(config, n), np.arange(n)
     scene.start(which, which.astype(np.uint64))
-    scene.worlds["target"], scene.worlds["rcs"] = (-0.2, 0.6, 0.5), 1.3
+    scene.worlds["apparent"], scene.worlds["rcs"] = (-0.2, 0.6, 0.5), 1.3
     scene.look(which)
     fast = scene.tensors.reshape(n, -1)
 

@@ -1,42 +1,54 @@
 """Recorded trajectories. After a deliberate change, run this file to record them again."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from radar_envs.runs.files import read_json, write_json
 from radar_envs.tasks import find_task
 
-RECORD = Path(__file__).with_name("reference.json")
-FORMAT = ("reference", 1)
+RECORD = Path(__file__).with_name("reference.npz")
+SMALL = {"range_bins": 2, "azimuth_cells": 8, "elevation_cells": 2, "snapshots": 20}
 CASES = {
-    "radar/StapLocalization-v0": {},
-    "radar/StapAdaptation-v0": {"labelled_targets": 2, "scored_targets": 2},
-    "radar/StapSearch-v0": {"max_looks": 4},
+    "localization": ("radar/StapLocalization-v0", {}),
+    "adaptation": ("radar/StapAdaptation-v0", {"labelled_targets": 2, "scored_targets": 2}),
+    "search": ("radar/StapSearch-v0", {"max_looks": 4}),
+    "small-search": ("radar/StapSearch-v0", {"max_looks": 2, "subarrays": 4, **SMALL}),
 }
 
 
-def trajectory(task):
-    """For each step: the reward, the error, and a spread of the observation's entries."""
-    simulator, rng, rows = find_task(task).build(1, **CASES[task]), np.random.default_rng(0), []
+def trajectory(case):
+    """For the reset and each step: the reward, and the whole observation."""
+    task, settings = CASES[case]
+    simulator, rng = find_task(task).build(1, **settings), np.random.default_rng(0)
     simulator.reset([2023])
+    rows = [[0, *simulator.observe().ravel()]]
     while not simulator.terminated[0]:
         action = rng.uniform(-1, 1, (1, *simulator.action_space.shape))
         action[:, 5:] = -1
         simulator.step(action)
-        entries = simulator.observe().ravel()
-        sample = entries[np.linspace(0, len(entries) - 3, 24, dtype=int)]
-        rows.append([simulator.reward()[0], simulator.info()["error_m"][0], *sample])
-    return np.array(rows)
+        rows.append([simulator.reward()[0], *simulator.observe().ravel()])
+    return np.array(rows, np.float32)
 
 
-@pytest.mark.parametrize("task", CASES)
-def test_behaviour_is_as_recorded(task):
-    recorded = read_json(RECORD, *FORMAT)[task]
-    np.testing.assert_allclose(trajectory(task), recorded, rtol=2e-3, atol=1e-3)
+def check(case):
+    with np.load(RECORD) as recorded:
+        np.testing.assert_allclose(trajectory(case), recorded[case], rtol=2e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_behaviour_is_as_recorded(case):
+    check(case)
+
+
+def test_plain_python_gives_the_same_trajectory():
+    code = f"import runpy; runpy.run_path({__file__!r})['check']('small-search')"
+    environment = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-W", "error", "-c", code], env=environment, check=True)
 
 
 if __name__ == "__main__":
-    records = {task: trajectory(task).round(5).tolist() for task in CASES}
-    write_json(RECORD, *FORMAT, records, overwrite=True)
+    np.savez_compressed(RECORD, **{case: trajectory(case) for case in CASES})

@@ -157,7 +157,7 @@ def test_a_wider_or_missed_beam_weakens_the_target():
 
 def test_sensitivity_predicts_the_scnr_and_shows_the_land():
     simulator = started(SEARCH, 400)
-    simulator.scene.worlds["target"], simulator.scene.worlds["rcs"] = (0, -0.2, 0), 1
+    simulator.scene.worlds["apparent"], simulator.scene.worlds["rcs"] = (0, -0.2, 0), 1
     simulator.step(look(400, 0.2, 0.5))
     planes = simulator.observe()
     sensitivity = planes[:, Plane.SENSITIVITY, 2].mean(axis=0)
@@ -173,7 +173,7 @@ def test_the_picture_marks_the_truth_and_then_the_estimate():
     def shows(picture, colour):
         return (picture == np.frombuffer(bytes.fromhex(colour[1:]), np.uint8)).all(axis=2).any()
 
-    from radar_envs.stap.viewer import ANSWER, AREA, TRUTH
+    from radar_envs.stap.viewer.maps import ANSWER, AREA, TRUTH
 
     simulator = started(LOCALIZATION, range_bins=12)
     before = simulator.draw(0)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from radar_baselines.stap.median import Floats, geometric_median
 from radar_envs.extras import needs_extra
 from radar_envs.stap.config import StapSettings
+from radar_envs.stap.estimation import no_target_mean
 from radar_envs.stap.geometry import cell_actions, half_extent_m
-from radar_envs.stap.search import no_target_mean
 
 with needs_extra("train"):
     import torch

@@ -5,24 +5,24 @@ Their defaults are the best of a grid search on tuning seeds, at the task's defa
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from radar_baselines.stap.median import Floats, geometric_median
 from radar_envs.policy import Policy
-from radar_envs.stap.array import beam_gain
+from radar_envs.stap.array import beam_gain, direction_steps
 from radar_envs.stap.config import SearchSettings
+from radar_envs.stap.estimation import estimation_loss, no_target_mean
 from radar_envs.stap.geometry import SCENE_CENTRE_M, cell_actions, half_extent_m
 from radar_envs.stap.kernels import MEAN_LOG_LOSS
-from radar_envs.stap.search import (
-    Action,
-    Plane,
-    azimuth_phase_rad,
-    beam_columns,
-    estimation_loss,
-    no_target_mean,
-)
+from radar_envs.stap.positions import action_azimuth_rad
+from radar_envs.stap.search import Action, Plane, beam_columns
+
+Looks = Annotated[int, Field(ge=1)]
+Entry = Annotated[float, Field(ge=-1, le=1)]  # of an action
 
 _RANGES_PER_BIN = 3
 _AZIMUTHS = 51
@@ -59,7 +59,7 @@ class Posterior:
         )
         shift = (np.arange(_RANGES_PER_BIN) + 0.5) / _RANGES_PER_BIN - 0.5
         self._chips = np.maximum(1 - np.abs(shift - [[-1], [0], [1]]), 0, dtype=np.float32) ** 2
-        spare = config.snapshots - config.channels + 2
+        spare = estimation_loss(config) * (config.snapshots + 1)
         self.variance = 1 / config.snapshots + (config.covariance == "estimated") / spare
         shape = (n_worlds, len(self.energies), bins, _RANGES_PER_BIN, _AZIMUTHS)
         self._log_odds = np.zeros(shape, np.float32)
@@ -139,12 +139,12 @@ class FixedSchedule(Searcher):
         return actions
 
 
-def wide_beam(looks: int = 13, azimuth: float = -0.4, width: float = -0.12) -> FixedSchedule:
+def wide_beam(looks: Looks = 13, azimuth: Entry = -0.4, width: Entry = -0.12) -> FixedSchedule:
     """Stare with one broad beam. It pays to aim away from the land."""
     return FixedSchedule([azimuth] * looks, width)
 
 
-def raster(looks: int = 10, first: float = -1.0, last: float = 0.6) -> FixedSchedule:
+def raster(looks: Looks = 10, first: Entry = -1.0, last: Entry = 0.6) -> FixedSchedule:
     """Step the narrowest beam across the area. It pays to stop short of the land."""
     return FixedSchedule(np.linspace(first, last, looks).tolist(), -1.0)
 
@@ -157,7 +157,11 @@ class BayesSearch(Searcher):
         saturation: The detection index d² at which more gain stops being of use.
     """
 
-    def __init__(self, patience: float = 0.15, saturation: float = 5.0) -> None:
+    def __init__(
+        self,
+        patience: Annotated[float, Field(gt=0, le=1)] = 0.15,
+        saturation: Annotated[float, Field(gt=0)] = 5.0,
+    ) -> None:
         self.patience, self.saturation = patience, saturation
 
     def reset(self, config: SearchSettings, rngs: Sequence[np.random.Generator]) -> None:
@@ -167,9 +171,12 @@ class BayesSearch(Searcher):
         self._beams = np.stack([azimuths.ravel(), widths.ravel()], axis=1)
         boresight_rad = np.arctan2(SCENE_CENTRE_M[1], SCENE_CENTRE_M[0])
         cells, beams = (
-            azimuth_phase_rad(each, boresight_rad, 0) for each in (posterior.azimuths, azimuths)
+            direction_steps(1, np.sin(action_azimuth_rad(each) - boresight_rad), 0, 0)[0]
+            for each in (posterior.azimuths, azimuths[0])
         )
-        self._gains = beam_gain(cells[:, None] - beams.ravel(), beam_columns(widths.ravel()))
+        self._gains = np.hstack(
+            [beam_gain(cells[:, None] - beams, beam_columns(width)) for width in widths[:, 0]]
+        )
         rise = posterior.log_rise(posterior.energies[:, None, None] * _MEAN_LOSS * self._gains)
         found = 1 - np.exp(-(rise**2) / posterior.variance / self.saturation)
         self._found = found.reshape(-1, len(self._beams))

@@ -10,8 +10,8 @@ from matplotlib.ticker import ScalarFormatter
 from radar_envs.stap.analysis import clutter_map
 from radar_envs.stap.geometry import BIN_M, SITES_M
 from radar_envs.stap.subspace import fixed_scene
-from radar_envs.stap.viewer import AREA, decibels, draw_site, draw_terrain
-from radar_envs.world.terrain import load_terrain
+from radar_envs.stap.terrain import load_terrain
+from radar_envs.stap.viewer.maps import AREA, decibels, draw_site, draw_terrain
 
 _STYLES = {
     "peak": "C0o-",

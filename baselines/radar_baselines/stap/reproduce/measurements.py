@@ -16,7 +16,8 @@ from radar_envs.runs.parallel import library_threads
 from radar_envs.seeding import Purpose
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.dataset import Labelled, labelled_tensors
-from radar_envs.stap.geometry import SITES_M, cartesian_m
+from radar_envs.stap.geometry import SITES_M
+from radar_envs.stap.positions import cartesian_m
 from radar_envs.stap.scene import Scene
 from radar_envs.stap.subspace import covariances, subspace_distance
 

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from radar_envs.simulator import Terms
 from radar_envs.stap.config import StapSettings
-from radar_envs.stap.kernels import Indices
-from radar_envs.stap.simulator import METRES_PER_REWARD, StapSimulator
+from radar_envs.stap.state import Indices
+from radar_envs.stap.tasks.base import METRES_PER_REWARD, StapSimulator
 
 
 class Localization(StapSimulator):
@@ -27,7 +27,7 @@ class Localization(StapSimulator):
         self._answer(worlds, actions)
         self.terminated[worlds] = True
 
-    def observe(self) -> NDArray[np.float32]:
+    def _observe(self) -> NDArray[np.float32]:
         return self.scene.tensors.copy()
 
     def reward(self) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
-"""What the three STAP tasks share: a scene, Box actions, and answers scored in metres."""
+"""What the localization tasks share: a scene, Box actions, and answers scored in metres."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from radar_envs.simulator import Simulator, Terms
 from radar_envs.stap.config import StapSettings
-from radar_envs.stap.kernels import Indices
 from radar_envs.stap.scene import Scene
+from radar_envs.stap.snapshots import Snapshots, last_returns
+from radar_envs.stap.state import Indices
 
 METRES_PER_REWARD = 100.0
 
@@ -39,7 +41,7 @@ class StapSimulator(Simulator):
         if not np.isfinite(array).all():
             world = np.flatnonzero(~np.isfinite(array).all(axis=1))[0]
             raise ValueError(f"an action must be finite, with no NaN, but one is {array[world]}")
-        return np.minimum(np.maximum(array, -1.0), 1.0)
+        return np.minimum(np.maximum(array, -1.0), 1.0, order="C")
 
     def _start(self, worlds: Indices, keys: NDArray[np.uint64]) -> None:
         self.scene.start(worlds, keys)
@@ -53,6 +55,14 @@ class StapSimulator(Simulator):
         self.answers[worlds] = actions[worlds, :3]
         self.scnr_db[worlds] = truth["scnr_db"][worlds]
         self.target_action[worlds] = truth["target"][worlds]
+
+    def observe(self, snapshots: bool = False) -> Any:
+        """With `snapshots`, a `Snapshots`: the observation, and the raw returns behind it."""
+        observation = self._observe()
+        return Snapshots(observation, *last_returns(self.scene)) if snapshots else observation
+
+    @abstractmethod
+    def _observe(self) -> NDArray[np.float32]: ...
 
     def info(self) -> Terms:
         return {
@@ -71,6 +81,9 @@ class StapSimulator(Simulator):
         return f"Site {self.config.site if named else place}, {scnr}{error}"
 
     def draw(self, world: int) -> NDArray[np.uint8]:
-        from radar_envs.stap.viewer import draw_world
+        from radar_envs.stap.viewer.looks import draw_heatmaps
 
-        return draw_world(self, world)
+        return draw_heatmaps(self.scene, world, self._answer_of(world), self.caption(world))
+
+    def _answer_of(self, world: int) -> NDArray[np.float64] | None:
+        return self.answers[world] if self.answered[world] else None

@@ -1,0 +1,1 @@
+"""The simulators of the STAP tasks."""

@@ -1,0 +1,1 @@
+"""Pictures of STAP worlds and cubes."""
