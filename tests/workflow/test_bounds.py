@@ -23,8 +23,10 @@ ALLOWED = {
     [
         ("numba", "0.67.0"),  # cannot compile the network
         ("scipy", "1.15.0"),  # its median filter corrupts the heap on short flights
+        ("scipy", "1.15.2"),
         ("pandas", "2.3.3"),  # turns blank cells into "nan", which splits flights
         ("typer", "0.17.5"),  # crashes with today's Click
+        ("rasterio", "1.4.0"),  # cannot place longitudes from 0 to 360
         ("matplotlib", "3.8.3"),  # needs NumPy 1
     ],
 )

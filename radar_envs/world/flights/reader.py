@@ -99,7 +99,7 @@ def _with_position_split(cells: pd.DataFrame) -> pd.DataFrame:
     """Flightradar24 writes both coordinates in one cell."""
     if "position" not in cells or ("latitude" in cells and "longitude" in cells):
         return cells
-    position = cells["position"].astype(str)
+    position = cells["position"]
     pair = position.str.extract(r"^\(?([^\s,;]+)[\s,;]+([^\s,;)]+)\)?$")
     has_digits = position.str.contains(r"\d", na=False)
     refuse(pair[0].isna() & has_digits, position, "is not 'latitude,longitude'")
@@ -108,7 +108,7 @@ def _with_position_split(cells: pd.DataFrame) -> pd.DataFrame:
 
 def _rows_of_samples(cells: pd.DataFrame, east: str, north: str) -> pd.DataFrame:
     """Without empty rows, repeated headers, rows of units and footers."""
-    cells = cells.dropna(subset=["time", east, north]).astype(str)
+    cells = cells.dropna(subset=["time", east, north])
     wordy = cells[~cells[north].str[-1].str.isdigit()]
     cells = cells.drop(wordy.index[~(wordy[east] + wordy[north]).str.contains(r"\d")])
     labels = cells.filter(["time", "id"]).iloc[-3:]

@@ -19,7 +19,10 @@ def mended(time_s: NDArray[np.float64], position_m: NDArray[np.float64]) -> NDAr
 
 
 def nearby_median(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return median_filter(values, _NEARBY_SAMPLES, mode="reflect")
+    """Padded here, because SciPy 1.15 and 1.16.0 overrun an input that is short for the window."""
+    half = _NEARBY_SAMPLES // 2
+    padded = np.pad(values, half, "symmetric")
+    return median_filter(padded, _NEARBY_SAMPLES)[half:-half]
 
 
 def _without_spikes(

@@ -57,6 +57,8 @@ def split_into_flights(samples: pd.DataFrame, geographic: bool) -> list[Flight]:
 
 def _are_gaps(step_s: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Against the nearby steps, because receivers report far less often in cruise."""
+    if (step_s <= _GAP_LIMITS_S[0]).all():
+        return np.zeros(len(step_s), bool)
     return step_s > np.clip(_GAP_IN_USUAL_STEPS * nearby_median(step_s), *_GAP_LIMITS_S)
 
 

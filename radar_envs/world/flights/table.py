@@ -69,8 +69,8 @@ def read_table(path: Path, chosen: Mapping[str, str]) -> Table:
         skip_blank_lines=False,
     )
     cells.index += line + 1
-    by_role = {role: cells[column.place].str.strip() for role, column in columns.items()}
-    return Table(pd.DataFrame(by_role).replace(["", *_BLANKS], np.nan), columns, headings)
+    by_role = pd.DataFrame({role: cells[each.place].str.strip() for role, each in columns.items()})
+    return Table(by_role.mask(by_role.isin(["", *_BLANKS])), columns, headings)
 
 
 def to_numbers(cells: pd.Series, decimal_mark: str) -> pd.Series:
