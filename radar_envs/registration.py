@@ -47,7 +47,7 @@ def register_task(
         base = find_task(base)
         base = replace(base, variant_of=base.builtin_id, summary=f"A variant of {base.id}")
     else:
-        base = _task_of_simulator(task_id, base)
+        base = _task_of_simulator(task_id, base, defaults)
     if state is not None and not base.multi_agent:
         raise ValueError(f"{base.id} has no `state`: pass `observation`")
     given = {"sensor": sensor, "tracker": tracker}
@@ -119,14 +119,16 @@ def add_to_registries(task: Task) -> None:
     TASKS[task.id] = task
 
 
-def _task_of_simulator(task_id: str, kind: Any) -> Task:
+def _task_of_simulator(task_id: str, kind: Any, defaults: Mapping[str, Any]) -> Task:
     from radar_envs.replacements import Replacements
     from radar_envs.simulator import Simulator, TeamSimulator
+    from radar_envs.trial import TRIAL_WORLDS, try_simulator
 
     if not (isinstance(kind, type) and issubclass(kind, Simulator)):
         raise TypeError(f"`base` takes a task's id or a subclass of Simulator, not {kind!r}")
     if missing := sorted(kind.__abstractmethods__):
         raise TypeError(f"{kind.__name__} must define {', '.join(missing)}")
+    try_simulator(kind(kind.settings_type.parse(**defaults), TRIAL_WORLDS))
     return Task(
         task_id,
         (kind.__doc__ or kind.__name__).strip().partition("\n")[0],

@@ -6,10 +6,7 @@ from functools import cache
 from typing import Any
 
 import cloudpickle
-import numpy as np
-from gymnasium import spaces
 
-from radar_envs.actions import ACTION_SPACES
 from radar_envs.custom import CustomGroup, CustomObservation, CustomSimulator, CustomTeam, Reward
 from radar_envs.fixed_groups import WithFixedGroups
 from radar_envs.policy import Policy
@@ -51,8 +48,6 @@ class Replacements:
 
     def build(self, kind: Any, config: Settings, n_worlds: int) -> Any:
         simulator = kind(config, n_worlds, **self.stages)
-        if self.simulator:
-            _check_spaces(simulator)
 
         @cache
         def example() -> Simulator:
@@ -92,21 +87,3 @@ class Replacements:
 
     def __setstate__(self, state: bytes) -> None:
         vars(self).update(cloudpickle.loads(state))
-
-
-def _check_spaces(simulator: Any) -> None:
-    """Refuse a user's simulator that some interface could not serve."""
-    name, team = type(simulator).__name__, isinstance(simulator, TeamSimulator)
-    groups = (simulator, *simulator.other_groups) if team else (simulator,)
-    prefix = "agent_" if team else ""
-    for group in groups:
-        seen = getattr(group, f"{prefix}observation_space", None)
-        if not (isinstance(seen, spaces.Box) and seen.dtype == np.float32):
-            raise ValueError(f"{name}'s {prefix}observation_space must be a Box of float32")
-        if not isinstance(getattr(group, f"{prefix}action_space", None), ACTION_SPACES):
-            kinds = ", ".join(kind.__name__ for kind in ACTION_SPACES)
-            raise ValueError(f"{name}'s {prefix}action_space must be one of {kinds}")
-    if team:
-        agents = [agent for group in groups for agent in group.agent_names]
-        if len(set(agents)) < len(agents) or len(simulator.groups) < len(groups):
-            raise ValueError(f"{name}'s agents and groups need names of their own, not {agents}")

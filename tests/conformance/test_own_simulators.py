@@ -192,9 +192,33 @@ def test_a_model_of_any_action_is_scored_as_it_plays(register, space, central):
     assert evaluate(model, task, 2, workers=1)["return"].mean == pytest.approx(played, abs=1e-5)
 
 
-def test_a_simulator_that_cannot_be_served_is_refused_by_name(register):
+def step_all(self, worlds, actions):
+    self.steps += 1
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"agent_action_space": spaces.Text(3)}, "agent_action_space must be one of"),
+        ({"agent_observation_space": spaces.Discrete(3)}, "must be a Box of float32"),
+        ({"agent_names": ["node_0", "node_0"]}, "need names of their own"),
+        ({"agent_rewards": lambda self: self.sums.T}, r"shape \(7, 2\).* not float64 of shape"),
+        ({"agent_rewards": lambda self: self.sums * np.nan}, "holds NaN"),
+        ({"agent_rewards": lambda self: self.sums}, "must be a new array"),
+        ({"observe_agents": lambda self: np.zeros((7, 2, 1))}, "must give a float32 array"),
+        (
+            {"info": lambda self: {"total": self.sums.sum()}},
+            r"info\(\)\['total'\] must be an array",
+        ),
+        ({"_advance": step_all}, "changed in a world that `_advance` was not given"),
+    ],
+)
+def test_a_simulators_mistake_is_named_when_it_is_registered(register, members, message):
+    with pytest.raises(ValueError, match=f"Faulty's .*{message}"):
+        register("me/Faulty-v0", type("Faulty", (Counting,), members))
+    assert "me/Faulty-v0" not in gymnasium.registry
+
+
+def test_a_simulator_is_told_what_it_lacks(register):
     with pytest.raises(TypeError, match="must define _advance, _start, observe, reward"):
         register("me/Empty-v0", type("Empty", (Simulator,), {}))
-    worded = type("Worded", (Counting,), {"agent_action_space": spaces.Text(3)})
-    with pytest.raises(ValueError, match="Worded's agent_action_space must be one of"):
-        register("me/Worded-v0", worded).build(1)
