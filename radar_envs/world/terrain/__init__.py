@@ -1,7 +1,5 @@
 """The ground's heights on a square grid about an origin, generated or read from rasters."""
 
-from typing import Any
-
 from radar_envs.world.terrain.generated import generate_hills, random_relief
 from radar_envs.world.terrain.grid import Grid, Heights, Region
 from radar_envs.world.terrain.loading import load_heights
@@ -18,11 +16,3 @@ __all__ = [
     "random_relief",
     "terrain_files",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("_") or name in ("rasters", "mosaic"):
-        raise AttributeError(name)
-    import radar_envs.stap.terrain as moved
-
-    return getattr(moved, name)
