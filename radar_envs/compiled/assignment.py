@@ -10,19 +10,19 @@ from radar_envs.compiled.records import Array, Record, Records, f8, flag, i4, ze
 UNMATCHED = -1
 
 
-class _Row(Record):
+class Row(Record):
     first_edge: i4
     end_edge: i4
     column: i4
     cost: f8
 
 
-class _Edge(Record):
+class Edge(Record):
     column: i4
     cost: f8
 
 
-class _Column(Record):
+class Column(Record):
     row: i4
     via_row: i4
     price: f8
@@ -35,15 +35,16 @@ class _Column(Record):
 class Matching(NamedTuple):
     """Call `open_row` for each row in turn, `add_edge` for its edges, then `solve`."""
 
-    rows: Records[_Row]
-    edges: Records[_Edge]
-    columns: Records[_Column]
+    rows: Records[Row]
+    edges: Records[Edge]
+    columns: Records[Column]
     reached: Array
 
 
-def allocate_matching(size: int, n_edges: int) -> Matching:
-    rows, columns = zeros(size, _Row), zeros(size, _Column)
-    return Matching(rows, zeros(n_edges, _Edge), columns, np.zeros(size, np.int32))
+def allocate_matching(size: int, n_edges: int, batch: tuple[int, ...] = ()) -> Matching:
+    rows, columns = zeros((*batch, size), Row), zeros((*batch, size), Column)
+    reached = np.zeros((*batch, size), np.int32)
+    return Matching(rows, zeros((*batch, n_edges), Edge), columns, reached)
 
 
 @compiled

@@ -158,6 +158,12 @@ def _local(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return memory
 
 
+@_implements(records.clear, lambda item: types.none)
+def _clear(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    cgutils.memset(builder, arguments[0], cgutils.intp_t(signature.args[0].size), 0)
+    return context.get_dummy_value()
+
+
 @_implements(records.prefetch, lambda item: types.none)
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     start = builder.bitcast(arguments[0], cgutils.voidptr_t)

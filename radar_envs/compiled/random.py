@@ -5,14 +5,23 @@ the counter alone, so blocks of draws vectorise and a stream can be opened anywh
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.records import Array, Record
 from radar_envs.compiled.series import single_sinc_and_versine
 
 Stream = NDArray[np.uint64]
+
+
+class Counter(Record):
+    """`local(Counter).stream` is a stream on the stack."""
+
+    stream: Annotated[Array, "u8", 1]
+
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _f32 = np.float32

@@ -70,5 +70,12 @@ def local(kind: type[Kind]) -> Kind:
     return zeros(1, kind)[0]
 
 
+def clear(item: Record) -> None:
+    """Set every field to zero."""
+    fields: Any = item
+    for name in item.dtype.names or ():
+        fields[name] = 0
+
+
 def prefetch(item: Record) -> None:
     """Start loading a record into the cache. A large batch of worlds does not stay there."""

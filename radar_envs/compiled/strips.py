@@ -2,15 +2,13 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from radar_envs.compiled.jit import compiled, expanded
-from radar_envs.compiled.records import Array, Record, Records, f8, i8, zeros
+from radar_envs.compiled.jit import compiled
+from radar_envs.compiled.records import Array, Record, Records, f8, i8
 
 _WIDTH_M = 500.0
 
 
-class _Point(Record):
+class Point(Record):
     x_m: f8
     y_m: f8
     index: i8
@@ -18,13 +16,11 @@ class _Point(Record):
 
 class Strips(NamedTuple):
     starts: Array
-    points: Records[_Point]
-    found: Array  # the indices that `find_within` found
+    points: Records[Point]
 
 
-def allocate_strips(region_m: float, capacity: int) -> Strips:
-    starts = np.zeros(int(region_m / _WIDTH_M) + 2, np.int64)
-    return Strips(starts, zeros(capacity, _Point), np.zeros(capacity + 1, np.int64))
+def n_starts(region_m: float) -> int:
+    return int(region_m / _WIDTH_M) + 2
 
 
 @compiled
@@ -45,16 +41,18 @@ def sort_into_strips(strips: Strips, items: Records[Any]) -> None:
         point.x_m, point.y_m, point.index = position_m[0], position_m[1], index
 
 
-@expanded
-def find_within(strips: Strips, position_m: Any, radius_m: float) -> Any:
-    """The indices of the items within a ground range, valid until the next search."""
+@compiled
+def find_within(found: Array, strips: Strips, position_m: Any, radius_m: float) -> int:
+    """List the items within a ground range, and count them. A full list may lack some."""
     x_m, y_m, starts = position_m[0], position_m[1], strips.starts
     first, last = _strip(starts, x_m - radius_m), _strip(starts, x_m + radius_m)
     count = 0
     for point in strips.points[starts[first] : starts[last + 1]]:
-        strips.found[count] = point.index
+        found[count] = point.index
         count += (point.x_m - x_m) ** 2 + (point.y_m - y_m) ** 2 <= radius_m**2
-    return strips.found[:count]
+        if count == len(found):
+            break
+    return count
 
 
 @compiled

@@ -3,16 +3,28 @@
 import math
 from enum import IntEnum
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    model_validator,
+)
 
 from radar_envs.settings import Settings
+from radar_envs.world.classes import MotionModel, Positive, TargetClass
 
 MAX_NODES = 10_000
 MAX_TARGETS = 20_000
 MAX_RETURNS_A_SCAN = 500
 MAX_CLASSES = 8
+MAX_NEIGHBOURS = 16
+MAX_NODE_HEIGHT_KM = 20
+REFERENCE_POWER_W = 10.0  # at which a radar reaches just to the edge of its coverage
 
 
 class Mode(IntEnum):
@@ -22,44 +34,25 @@ class Mode(IntEnum):
     RADAR = 1
 
 
-def _sums_to_one(shares: tuple[float, ...]) -> tuple[float, ...]:
-    if min(shares) < 0 or not math.isclose(sum(shares), 1, abs_tol=1e-3):
-        raise ValueError("shares must be at least 0 and sum to 1")
-    return tuple(shares)
-
-
-MotionShares = Annotated[tuple[float, float, float], AfterValidator(_sums_to_one)]
-SignalShares = Annotated[tuple[float, float, float, float], AfterValidator(_sums_to_one)]
-Positive = Annotated[float, Field(gt=0)]
 FileName = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
 
+PerNode = float | tuple[float, ...]
 
-class MotionModel(BaseModel):
-    """A Markov chain over flying straight, turning and manoeuvring hard (Sec III-C)."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    motion_shares: MotionShares = Field(description="Time spent straight, turning and hard.")
-    motion_time_s: float = Field(5.0, gt=0, description="Time constant of the motion chain.")
-    turn_deg_s: float = Field(ge=0, le=90, description="Turn rate, to the left or right.")
-    turn_limit_m_s2: float | None = Field(
-        None, gt=0, description="Greatest lateral acceleration: fast targets then turn slower."
+def _each(optional: bool = False, **bounds: Any) -> PlainValidator:
+    """One number for all nodes, or a list with one for each."""
+    number: Any = Annotated[float, Field(allow_inf_nan=False, **bounds)]
+    one: Any = TypeAdapter(number | None if optional else number)
+    several = TypeAdapter(tuple[number, ...])
+    return PlainValidator(
+        lambda value: (
+            several if isinstance(value, list | tuple | np.ndarray) else one
+        ).validate_python(value)
     )
-    quiet_noise: float = Field(
-        ge=0, le=100, description="√PSD of acceleration when straight or turning, in m/s^1.5."
-    )
-    hard_noise: float = Field(ge=0, le=100, description="√PSD when manoeuvring hard, in m/s^1.5.")
 
 
-class TargetClass(MotionModel):
-    """A kind of target: how it moves and what it emits (Sec III)."""
-
-    name: str
-    abundance: float = Field(1.0, gt=0, description="Frequency relative to the other classes.")
-    speed_m_s: float = Field(ge=0, le=1000, description="Speed at birth.")
-    altitude_m: tuple[Positive, Positive] = Field((100, 1000), description="Band at birth.")
-    signal_shares: SignalShares = Field(description="Time spent silent and on each signal.")
-    signal_time_s: float = Field(2.0, gt=0, description="Time constant of the emission chain.")
+def _assumed() -> Any:
+    return Field(None, description="What the trackers believe; by default the truth.")
 
 
 DEFAULT_CLASSES = (
@@ -115,7 +108,16 @@ class NetworkSettings(Settings):
 
     n_nodes: int = Field(20, ge=1, description="Nodes, or their mean with `poisson_nodes`.")
     poisson_nodes: bool = Field(False, description="Draw the node count (Eq 7) into fixed slots.")
-    coverage_radius_km: float = Field(2.5, ge=0.1, le=50, description="Ground range of a node.")
+    node_positions_km: (
+        tuple[Annotated[tuple[float, ...], Field(min_length=2, max_length=3)], ...] | None
+    ) = Field(
+        None,
+        min_length=1,
+        description="Each node's east, north and optional height; by default random.",
+    )
+    coverage_radius_km: Annotated[PerNode, _each(ge=0.1, le=50)] = Field(
+        2.5, description="Ground range of a node at 10 W."
+    )
 
     target_density_per_km2: float = Field(0.3, ge=0, le=100, description="Mean target density.")
     death_rate_per_s: float = Field(0.01, ge=0, le=0.2, description="Deaths, matched by births.")
@@ -136,23 +138,35 @@ class NetworkSettings(Settings):
         None, description="Whether the file's dates put the day first, where that is ambiguous."
     )
 
-    range_sigma_m: float = Field(15.0, ge=0.5, le=500, description="Radar range noise.")
-    angle_sigma_deg: float = Field(1.0, ge=0.01, le=5, description="Azimuth and elevation noise.")
-    detection_probability: float = Field(0.9, ge=0.1, le=1, description="For a target in a scan.")
-    detections_per_target: float = Field(
-        3.0, ge=1, le=20, description="Mean detections of a detected target (Eq 12)."
+    range_sigma_m: Annotated[PerNode, _each(ge=0.5, le=500)] = Field(
+        15.0, description="Radar range noise."
     )
-    false_alarms_per_scan: float = Field(1.0, ge=0, description="Poisson mean at each node.")
-    radar_power_w: float = Field(10.0, gt=0, description="Mean power while radiating (Eq 5).")
+    angle_sigma_deg: Annotated[PerNode, _each(ge=0.01, le=5)] = Field(
+        1.0, description="Azimuth and elevation noise."
+    )
+    detection_probability: Annotated[PerNode, _each(ge=0.1, le=1)] = Field(
+        0.9, description="For a target in a scan."
+    )
+    detections_per_target: Annotated[PerNode, _each(ge=1, le=20)] = Field(
+        3.0, description="Mean detections of a detected target (Eq 12)."
+    )
+    false_alarms_per_scan: Annotated[PerNode, _each(ge=0)] = Field(
+        1.0, description="Poisson mean at each node."
+    )
+    radar_power_w: Annotated[PerNode, _each(gt=0)] = Field(
+        10.0, description="Mean power while radiating. Range grows as its fourth root."
+    )
     radar_frequency_ghz: float = Field(10.0, gt=0, description="Radar carrier (Eq 5).")
     radar_sidelobe_gain_db: float = Field(
         0.0, ge=-100, le=100, description="Gain towards an interceptor with an ESM like ours."
     )
 
-    bearing_sigma_deg: float = Field(2.0, ge=0.01, le=30, description="ESM bearing noise.")
+    bearing_sigma_deg: Annotated[PerNode, _each(ge=0.01, le=30)] = Field(
+        2.0, description="ESM bearing noise."
+    )
     bearing_gate_sigmas: float = Field(3.0, gt=0, le=10, description="Bearing-to-track gate.")
-    esm_radius_km: float | None = Field(
-        None, gt=0, description="Ground range of the ESM; by default the node's coverage."
+    esm_radius_km: Annotated[PerNode | None, _each(gt=0, optional=True)] = Field(
+        None, description="Ground range of the ESM; by default the node's coverage."
     )
     esm_noise_figure_db: float = Field(10.0, ge=0, le=100, description="F of Eq 15.")
     esm_bandwidth_mhz: float = Field(1.0, gt=0, description="B of Eq 15.")
@@ -167,6 +181,24 @@ class NetworkSettings(Settings):
     )
     bearings_update_tracks: bool = Field(False, description="Matched bearings correct tracks.")
 
+    assumed_detection_probability: Annotated[PerNode | None, _each(ge=0.1, le=1, optional=True)] = (
+        _assumed()
+    )
+    assumed_false_alarms_per_scan: Annotated[PerNode | None, _each(ge=0, optional=True)] = (
+        _assumed()
+    )
+    assumed_range_sigma_m: Annotated[PerNode | None, _each(ge=0.5, le=500, optional=True)] = (
+        _assumed()
+    )
+    assumed_angle_sigma_deg: Annotated[PerNode | None, _each(ge=0.01, le=5, optional=True)] = (
+        _assumed()
+    )
+    assumed_bearing_sigma_deg: Annotated[PerNode | None, _each(ge=0.01, le=30, optional=True)] = (
+        _assumed()
+    )
+    assumed_target_density_per_km2: Annotated[
+        PerNode | None, _each(ge=0, le=100, optional=True)
+    ] = _assumed()
     default_filter: MotionModel = Field(TUNED_FILTER, description="For tracks without a class.")
     birth_speed_sigma_m_s: float | None = Field(
         None, ge=1, le=1000, description="A new track's velocity spread; by default the traffic's."
@@ -183,6 +215,39 @@ class NetworkSettings(Settings):
     unclassified_radar_weight: float = Field(0.8, ge=0, le=1, description="γ of Eq 46.")
     gospa_cutoff_m: float = Field(200.0, gt=0, le=5000, description="GOSPA's cut-off distance.")
 
+    observed_tracks: int = Field(
+        0, ge=0, le=256, description="Rows for its nearest tracks in a node's observation."
+    )
+    observed_neighbours: int = Field(
+        0, ge=0, le=MAX_NEIGHBOURS, description="Rows for its nearest neighbours."
+    )
+
+    def per_node(self, name: str) -> NDArray[np.float64]:
+        """A setting for each node slot. An `assumed_` one that is not set has the true value."""
+        value = getattr(self, name)
+        if value is None:
+            return (
+                self.coverage_km
+                if name == "esm_radius_km"
+                else self.per_node(name.removeprefix("assumed_"))
+            )
+        return np.full(self.node_slots, value, np.float64)
+
+    @property
+    def radar_range_km(self) -> NDArray[np.float64]:
+        """How far each node detects, by the radar equation."""
+        power = self.per_node("radar_power_w") / REFERENCE_POWER_W
+        return self.per_node("coverage_radius_km") * power**0.25
+
+    @property
+    def coverage_km(self) -> NDArray[np.float64]:
+        """How far out each node tracks and is scored. A weak radar excuses no target."""
+        return np.maximum(self.radar_range_km, self.per_node("coverage_radius_km"))
+
+    def area_within_km2(self, radius_km: Any) -> Any:
+        """Eq 11's area, for a node away from the region's edge."""
+        return np.minimum(math.pi * np.square(radius_km), self.region_km**2)
+
     @property
     def steps_per_epoch(self) -> int:
         return round(self.epoch_s / self.step_s)
@@ -197,14 +262,44 @@ class NetworkSettings(Settings):
 
     @property
     def mean_covered_targets(self) -> float:
-        """Eq 11, for a node away from the region's edge."""
-        area_km2 = min(math.pi * self.coverage_radius_km**2, self.region_km**2)
-        return self.target_density_per_km2 * area_km2
+        """Eq 11, averaged over the nodes."""
+        return float(self.target_density_per_km2 * self.area_within_km2(self.coverage_km).mean())
 
     @property
     def node_slots(self) -> int:
         """The number of agents. A Poisson count passes it less than once in 10⁷ episodes."""
         return poisson_bound(self.n_nodes, 5e-8) if self.poisson_nodes else self.n_nodes
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_placed_nodes(cls, given: dict[str, Any]) -> dict[str, Any]:
+        placed = given.get("node_positions_km")
+        is_list = isinstance(placed, list | tuple | np.ndarray) and len(placed) > 0
+        return {"n_nodes": len(placed), **given} if is_list else given  # type: ignore[arg-type]
+
+    @model_validator(mode="after")
+    def _nodes_agree(self) -> Self:
+        for name in ("node_positions_km", *PER_NODE_SETTINGS):
+            if not isinstance(values := getattr(self, name), tuple):
+                continue
+            if self.poisson_nodes:
+                raise ValueError(f"{name} lists the nodes, so poisson_nodes cannot draw them")
+            if len(values) != self.n_nodes:
+                raise ValueError(
+                    f"{name} has {len(values)} entries, for {self.n_nodes} nodes (n_nodes)"
+                )
+        for node, (east_km, north_km, *up_km) in enumerate(self.node_positions_km or ()):
+            if not (0 <= east_km <= self.region_km and 0 <= north_km <= self.region_km):
+                raise ValueError(
+                    f"node_positions_km puts node_{node} at ({east_km:g}, {north_km:g}), outside"
+                    f" the region, which runs from 0 to region_km={self.region_km:g} each way"
+                )
+            if up_km and not 0 <= up_km[0] <= MAX_NODE_HEIGHT_KM:
+                raise ValueError(
+                    f"node_positions_km puts node_{node} {up_km[0]:g} km up;"
+                    f" a height is from 0 to {MAX_NODE_HEIGHT_KM} km"
+                )
+        return self
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -216,6 +311,13 @@ class NetworkSettings(Settings):
         if len(set(names)) < len(names):
             raise ValueError("target_classes must have different names")
         return self
+
+
+PER_NODE_SETTINGS = tuple(
+    name
+    for name, field in NetworkSettings.model_fields.items()
+    if any(isinstance(rule, PlainValidator) for rule in field.metadata)
+)
 
 
 class QuietTrackingSettings(NetworkSettings):

@@ -57,7 +57,7 @@ class NodeState(IntEnum):
 
 
 class TrackState(IntEnum):
-    """A fused track's row of the state."""
+    """A track's row. In the state, EAST and NORTH span the region; in a node's, its own disc."""
 
     PRESENT = 0
     EAST = auto()
@@ -70,6 +70,18 @@ class TrackState(IntEnum):
     TIME_SINCE_RADAR = auto()
 
 
+class NeighbourState(IntEnum):
+    """A neighbour's row of a node's observation. EAST and NORTH span both their discs' reach."""
+
+    PRESENT = 0
+    EAST = auto()
+    NORTH = auto()
+    OVERLAP = auto()
+    LAST_MODE = auto()
+    TIME_SINCE_RADAR = auto()
+
+
+N_NEIGHBOUR_ENTRIES = len(NeighbourState)
 N_NODE_STATE_ENTRIES = N_NODE_ENTRIES + len(NodeState)
 N_TRACK_ENTRIES = len(TrackState)
 
@@ -86,6 +98,31 @@ def split_state(state: NDArray[np.float32], node_slots: int) -> State:
     batch, edge = state.shape[:-1], node_slots * N_NODE_STATE_ENTRIES
     nodes = state[..., :edge].reshape(*batch, node_slots, N_NODE_STATE_ENTRIES)
     return State(nodes, state[..., edge:-1].reshape(*batch, -1, N_TRACK_ENTRIES), state[..., -1])
+
+
+class NodeView(NamedTuple):
+    """Views of a node's observation, or of a batch of them."""
+
+    entries: NDArray[np.float32]  # (..., Observation)
+    tracks: NDArray[np.float32]  # (..., observed_tracks, TrackState), nearest first
+    neighbours: NDArray[np.float32]  # (..., observed_neighbours, NeighbourState), nearest first
+
+
+def observation_size(observed_tracks: int, observed_neighbours: int) -> int:
+    rows = observed_tracks * N_TRACK_ENTRIES + observed_neighbours * N_NEIGHBOUR_ENTRIES
+    return N_NODE_ENTRIES + rows
+
+
+def split_observation(
+    observations: Any, observed_tracks: int, observed_neighbours: int
+) -> NodeView:
+    """Works on NumPy arrays and on torch tensors."""
+    batch, edge = observations.shape[:-1], observation_size(observed_tracks, 0)
+    return NodeView(
+        observations[..., :N_NODE_ENTRIES],
+        observations[..., N_NODE_ENTRIES:edge].reshape(*batch, observed_tracks, N_TRACK_ENTRIES),
+        observations[..., edge:].reshape(*batch, observed_neighbours, N_NEIGHBOUR_ENTRIES),
+    )
 
 
 def unsquash(entry: Any, scale: float) -> Any:

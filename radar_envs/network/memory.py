@@ -1,175 +1,197 @@
-"""The arrays that hold a batch of worlds, and the scratch space that each thread works in."""
+"""The named arrays that hold a batch of worlds, and the scratch space that stages work in."""
 
 import math
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from radar_envs.compiled.assignment import Matching, allocate_matching
-from radar_envs.compiled.strips import Strips, allocate_strips
-from radar_envs.network.classes.clustering import CENTRE, POINT
-from radar_envs.network.classes.dossiers import DOSSIER
-from radar_envs.network.classes.library import CLASS
-from radar_envs.network.config import MAX_CLASSES, NetworkSettings, poisson_bound
-from radar_envs.network.layout import N_NODE_STATE_ENTRIES, N_TRACK_ENTRIES
-from radar_envs.network.maths.records import Records, record
+from radar_envs.compiled.jit import expanded
+from radar_envs.compiled.records import Array, Record, Records, flag, i8, u8, zeros
+from radar_envs.compiled.strips import Point, Strips, n_starts
+from radar_envs.network.capacity import Capacity
+from radar_envs.network.classes import clustering
+from radar_envs.network.classes.pooling import Centre, Pool, Sample
+from radar_envs.network.config import MAX_CLASSES, NetworkSettings
+from radar_envs.network.layout import N_NODE_ENTRIES, N_NODE_STATE_ENTRIES, N_TRACK_ENTRIES
+from radar_envs.network.link import Link, Report, ReportedTrack
 from radar_envs.network.model import state_track_slots
-from radar_envs.network.nodes import NODE
-from radar_envs.network.scoring import SCORES, TOTALS
-from radar_envs.network.sensors.esm import INTERCEPT
-from radar_envs.network.sensors.radar import DETECTION
-from radar_envs.network.targets import TARGET
-from radar_envs.network.tracking.fusion import ESTIMATE, FUSED
-from radar_envs.network.tracking.link import REPORT, REPORTED_TRACK
-from radar_envs.network.tracking.phd import PAIR
-from radar_envs.network.tracking.plots import PLOT
-from radar_envs.network.tracking.tracks import NONE, TRACK
-
-_CLASS_MEMORY_EPOCHS = 15
+from radar_envs.network.nodes import Node
+from radar_envs.network.scoring import Label, NodeScore, Scores, Totals
+from radar_envs.tracking.fusion import Estimate, FusedTrack
+from radar_envs.tracking.measurements import Detection, Intercept, Plot
+from radar_envs.tracking.phd import Pair
+from radar_envs.tracking.tracks import NONE, Birth, Filter, KnownClass, Track
+from radar_envs.world.targets import Population, Target
 
 
-class Shortage(IntEnum):
-    """Why a world stopped in mid-step. It resumes, exactly, once that capacity has grown."""
-
-    NONE = 0
-    TARGETS = 1
-    TRACKS = 2
-    REPORTS = 3
-    FUSED = 4
-
-
-STATUS = record(
-    key="u8",
-    truth_stream=("u8", 1),
-    scores=SCORES,
-    totals=TOTALS,
-    epoch="i8",
-    step="i8",  # within the epoch
-    stages_done="i8",  # within the step
-    shortage="i8",
-    n_nodes="i8",
-    n_targets="i8",
-    n_fused="i8",
-    n_dossiers="i8",
-    next_dossier="i8",
-    n_samples="i8",
-    n_classes="i8",
-)
+class Status(Record):
+    key: u8
+    epoch: i8  # how many have ended
+    step: i8  # within the epoch
+    n_nodes: i8
+    cramped: flag  # the next step needs longer arrays
+    overflowed: flag  # an array that could not fill did
+    population: Population
+    centre: Centre
+    scores: Scores
+    totals: Totals
 
 
 class Worlds(NamedTuple):
-    """Every array has a leading world axis; inside a kernel, the same tuple holds one world."""
+    """Every array has a leading world axis; inside a kernel, the same tuple holds one world.
 
-    status: Records
-    targets: Records
-    nodes: Records
-    tracks: Records
-    intercepts: Records
-    reports: Records
-    reported_tracks: Records
-    fused: Records
-    dossiers: Records
-    samples: Records
-    library: Records
-    state: Any
+    `Any` marks an array of records with a node axis too.
+    """
+
+    status: Any
+    keys: Any  # what the next reset draws from
+    actions: Array
+    nodes: Records[Node]
+    # The truth
+    targets: Records[Target]
+    strip_starts: Array
+    strip_points: Records[Point]
+    in_view: Array  # for each node, a count and then the targets that it covers
+    # Measurements
+    detections: Any
+    intercepts: Any
+    # Estimates
+    filters: Records[Filter]
+    births: Any
+    tracks: Any
+    links: Records[Link]
+    reports: Any
+    reported_tracks: Any
+    fused: Records[FusedTrack]
+    pools: Records[Pool]
+    samples: Records[Sample]
+    library: Records[KnownClass]
+    # Scores, with what the truth says of each pool, sample and class
+    node_scores: Records[NodeScore]
+    covered: Array
+    pool_labels: Records[Label]
+    sample_labels: Array
+    class_labels: Array
+    # What agents see
+    observations: Array
+    state: Array
 
 
-class Scratch(NamedTuple):
-    stream: Any
-    noise: Any
-    detections: Records
-    plots: Records
-    pairs: Records
-    estimates: Records
-    nearest: Any
-    points: Records
-    centres: Records
-    target_strips: Strips
-    other_strips: Strips
+@expanded
+def one_world(w: Worlds, i: Any) -> Worlds:
+    return Worlds(
+        w[0][i], w[1][i], w[2][i], w[3][i], w[4][i], w[5][i], w[6][i], w[7][i], w[8][i], w[9][i],
+        w[10][i], w[11][i], w[12][i], w[13][i], w[14][i], w[15][i], w[16][i], w[17][i], w[18][i],
+        w[19][i], w[20][i], w[21][i], w[22][i], w[23][i], w[24][i], w[25][i], w[26][i],
+    )  # fmt: skip
+
+
+class NodeScratch(NamedTuple):
+    noise: Array
+    heard: Array
+    plots: Records[Plot]
+    pairs: Records[Pair]
     matching: Matching
 
 
-Capacities = dict[Shortage, int]
+class WorldScratch(NamedTuple):
+    estimates: Records[Estimate]
+    found: Array
+    nearest: Array
+    target_costs_m: Array
+    points: Records[clustering.Point]
+    centroids: Records[clustering.Centroid]
+    strips: Strips
+    matching: Matching
 
 
-def initial_capacities(config: NetworkSettings) -> Capacities:
-    """Enough for almost every world. A scan needs room for its tracks and its plots together."""
-    returns = config.mean_covered_targets + config.false_alarms_per_scan
-    esm_radius_km = config.esm_radius_km or config.coverage_radius_km
-    heard = min(config.target_density_per_km2 * math.pi * esm_radius_km**2, config.mean_targets)
-    in_flight = math.ceil(config.latency_median_s / config.step_s) + 3 * config.latency_sigma**0.5
-    targets = poisson_bound(config.mean_targets, 1e-9) + 1
+def world_shapes(config: NetworkSettings, room: Capacity) -> dict[str, tuple[Any, ...]]:
+    """The type and then the shape of one world's part of each array."""
+    nodes = room.nodes
+    state = nodes * N_NODE_STATE_ENTRIES + state_track_slots(config) * N_TRACK_ENTRIES + 1
     return {
-        Shortage.TARGETS: targets,
-        Shortage.TRACKS: poisson_bound(returns, 1e-5) + poisson_bound(max(returns, heard), 1e-5),
-        Shortage.REPORTS: 1 + min(math.ceil(in_flight) + (in_flight > 0), config.steps_per_epoch),
-        Shortage.FUSED: 7 * targets // 4 + 1,
+        "status": (Status,),
+        "keys": (np.uint64,),
+        "actions": (np.int8, nodes),
+        "nodes": (Node, nodes),
+        "targets": (Target, room.targets),
+        "strip_starts": (np.int64, n_starts(1000 * config.region_km)),
+        "strip_points": (Point, room.targets),
+        "in_view": (np.int32, nodes, 1 + room.in_view),
+        "detections": (Detection, nodes, room.detections),
+        "intercepts": (Intercept, nodes, room.intercepts),
+        "filters": (Filter, nodes),
+        "births": (Birth, nodes, room.plots),
+        "tracks": (Track, nodes, room.tracks),
+        "links": (Link, nodes),
+        "reports": (Report, nodes, room.reports),
+        "reported_tracks": (ReportedTrack, nodes, room.reports, room.tracks),
+        "fused": (FusedTrack, room.fused),
+        "pools": (Pool, room.fused),
+        "samples": (Sample, room.samples),
+        "library": (KnownClass, MAX_CLASSES + 1),
+        "node_scores": (NodeScore, nodes),
+        "covered": (np.bool_, room.targets),
+        "pool_labels": (Label, room.fused),
+        "sample_labels": (np.int32, room.samples),
+        "class_labels": (np.int32, MAX_CLASSES + 1),
+        "observations": (np.float32, nodes, N_NODE_ENTRIES),
+        "state": (np.float32, state),
     }
 
 
-def world_shapes(config: NetworkSettings, capacities: Capacities) -> list[tuple[Any, Any]]:
-    """The shape and dtype of one world's part of each array in `Worlds`."""
-    nodes, tracks = config.node_slots, capacities[Shortage.TRACKS]
-    reports, fused = capacities[Shortage.REPORTS], capacities[Shortage.FUSED]
-    samples = math.ceil(config.mean_targets * min(config.n_epochs, _CLASS_MEMORY_EPOCHS)) + 32
-    state = nodes * N_NODE_STATE_ENTRIES + state_track_slots(config) * N_TRACK_ENTRIES + 1
-    return [
-        ((), STATUS),
-        ((capacities[Shortage.TARGETS],), TARGET),
-        ((nodes,), NODE),
-        ((nodes, tracks), TRACK),
-        ((nodes, tracks), INTERCEPT),
-        ((nodes, reports), REPORT),
-        ((nodes, reports, tracks), REPORTED_TRACK),
-        ((fused,), FUSED),
-        ((fused,), DOSSIER),
-        ((samples,), DOSSIER),
-        ((MAX_CLASSES + 1,), CLASS),
-        ((state,), np.dtype(np.float32)),
-    ]
+def world_bytes(config: NetworkSettings, room: Capacity) -> int:
+    shapes = world_shapes(config, room).values()
+    return sum(np.dtype(kind).itemsize * math.prod(shape) for kind, *shape in shapes)
 
 
-def world_bytes(config: NetworkSettings, capacities: Capacities) -> int:
-    shapes = world_shapes(config, capacities)
-    return sum(math.prod(shape) * dtype.itemsize for shape, dtype in shapes)
+def allocate_worlds(
+    config: NetworkSettings, room: Capacity, n_worlds: int, old: Worlds | None = None
+) -> Worlds:
+    """With `old`, the same worlds in arrays that are at least as long."""
+    arrays: dict[str, Any] = {}
+    for name, (kind, *shape) in world_shapes(config, room).items():
+        arrays[name] = kept = getattr(old, name, None)
+        if kept is not None and list(kept.shape[1:]) == shape:
+            continue
+        arrays[name] = np.zeros((n_worlds, *shape), kind)
+        if name == "reports":
+            arrays[name]["sent_step"] = NONE
+        if kept is not None:
+            _bytes(arrays[name][tuple(map(slice, kept.shape))])[...] = _bytes(kept)
+    return Worlds(**arrays)
 
 
-def allocate_worlds(config: NetworkSettings, capacities: Capacities, n_worlds: int) -> Worlds:
-    shapes = world_shapes(config, capacities)
-    worlds = Worlds(*(np.zeros((n_worlds, *shape), dtype) for shape, dtype in shapes))
-    worlds.reports["sent_step"] = NONE
-    return worlds
+def _bytes(array: Array) -> Array:
+    """NumPy copies records field by field, which is many times slower."""
+    return array.view(np.uint8)
 
 
-def enlarged(worlds: Worlds, config: NetworkSettings, capacities: Capacities) -> Worlds:
-    arrays, larger = [], allocate_worlds(config, capacities, len(worlds.status))
-    for old, new in zip(worlds, larger, strict=True):
-        if new.shape != old.shape:
-            new[tuple(map(slice, old.shape))] = old
-        arrays.append(old if new.shape == old.shape else new)
-    return Worlds(*arrays)
+def allocate_node_scratch(room: Capacity, batch: tuple[int, ...] = ()) -> NodeScratch:
+    widest = max(room.tracks, room.intercepts)
+    return NodeScratch(
+        noise=np.zeros((*batch, 3 * room.detections + 32), np.float32),
+        heard=np.zeros((*batch, room.intercepts), np.int32),
+        plots=zeros((*batch, room.detections), Plot),
+        pairs=zeros((*batch, room.tracks * room.plots + 1), Pair),
+        matching=allocate_matching(widest, room.tracks * room.intercepts, batch),
+    )
 
 
-def allocate_scratch(config: NetworkSettings, worlds: Worlds) -> Scratch:
-    _, nodes, tracks = worlds.tracks.shape
-    targets, fused = worlds.targets.shape[1], worlds.fused.shape[1]
-    detections = math.ceil(tracks * config.detections_per_target)
-    pairs = tracks**2 // 4 + 1  # tracks and plots share one capacity
-    region_m = 1000 * config.region_km
-    return Scratch(
-        stream=np.zeros(1, np.uint64),
-        noise=np.zeros(3 * detections + 32, np.float32),
-        detections=np.zeros(detections, DETECTION),
-        plots=np.zeros(detections, PLOT),
-        pairs=np.zeros(pairs, PAIR),
-        estimates=np.zeros(nodes * tracks + 1, ESTIMATE),
-        nearest=np.full(nodes, NONE),
-        points=np.zeros(worlds.samples.shape[1], POINT),
-        centres=np.zeros(MAX_CLASSES, CENTRE),
-        target_strips=allocate_strips(region_m, targets),
-        other_strips=allocate_strips(region_m, nodes * tracks),
-        matching=allocate_matching(
-            max(tracks, targets, fused, MAX_CLASSES), max(pairs, 4 * fused, MAX_CLASSES**2)
-        ),
+def allocate_world_scratch(
+    config: NetworkSettings, room: Capacity, batch: tuple[int, ...] = ()
+) -> WorldScratch:
+    widest = max(room.targets, room.fused, MAX_CLASSES)
+    starts = np.zeros((*batch, n_starts(1000 * config.region_km)), np.int64)
+    edges = room.fused * room.near_track + room.targets + MAX_CLASSES**2
+    return WorldScratch(
+        estimates=zeros((*batch, room.fused), Estimate),
+        found=np.zeros((*batch, widest + 1), np.int32),
+        nearest=np.full((*batch, room.nodes), NONE),
+        target_costs_m=np.zeros((*batch, room.targets)),
+        points=zeros((*batch, room.samples), clustering.Point),
+        centroids=zeros((*batch, MAX_CLASSES), clustering.Centroid),
+        strips=Strips(starts, zeros((*batch, room.fused), Point)),
+        matching=allocate_matching(widest, edges, batch),
     )

@@ -1,16 +1,22 @@
 """The nodes: where they stand, and how their coverage overlaps (Sec IV-A)."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.random import Stream, uniform
+from radar_envs.compiled.records import (
+    Array,
+    Double3,
+    Record,
+    Records,
+    f8,
+    i4,
+    u8,
+)
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
-from radar_envs.network.layout import N_NODE_ENTRIES
-from radar_envs.network.maths.records import Record, Records, record
-
-MAX_NEIGHBOURS = 16
+from radar_envs.network.config import MAX_NEIGHBOURS
 
 # A node's disc is sampled at 64 evenly spread points, so a part of it is one 64-bit mask.
 N_POINTS = 64
@@ -19,56 +25,51 @@ _POINTS = np.sqrt((np.arange(N_POINTS) + 0.5) / N_POINTS) * np.exp(
 )
 _POINTS_EAST, _POINTS_NORTH = _POINTS.real.copy(), _POINTS.imag.copy()
 
-NODE = record(
-    position_m=("f8", 3),
-    undetected="f8",  # PHD mass of the targets in its coverage that it has no track on
-    entropy_reward="f8",
-    unmatched_intercepts="f8",
-    in_region="u8",
-    overlaps=("u8", MAX_NEIGHBOURS),
-    neighbours=("i4", MAX_NEIGHBOURS),
-    n_neighbours="i4",
-    mode="i4",
-    radar_steps="i4",
-    steps_since_radar="i4",
-    n_tracks="i4",
-    next_label="i4",
-    n_intercepts="i4",
-    held_report="i4",
-    last_arrival_step="i4",
-    observation=("f4", N_NODE_ENTRIES),
-)
+
+class Node(Record):
+    position_m: Double3
+    coverage_radius_m: f8
+    in_region: u8  # this and the overlaps are parts of its disc
+    overlaps: Annotated[Array, "u8", MAX_NEIGHBOURS]
+    neighbours: Annotated[Array, "i4", MAX_NEIGHBOURS]  # nearest first
+    n_neighbours: i4
+    mode: i4
+    radar_steps: i4
+    steps_since_radar: i4
+    n_detections: i4
+    n_intercepts: i4
 
 
 @compiled
-def covers(node: Record, east_m: float, north_m: float, model: Record) -> bool:
+def covers(node: Node, east_m: float, north_m: float, region_m: float) -> bool:
     """Whether a place, given from the node, is within its coverage and within the region."""
     x_m, y_m = node.position_m[0] + east_m, node.position_m[1] + north_m
-    in_region = (min(x_m, y_m) >= 0) & (max(x_m, y_m) <= model.region_m)
-    return bool(in_region & (east_m**2 + north_m**2 <= model.coverage_radius_m**2))
+    in_region = (min(x_m, y_m) >= 0) & (max(x_m, y_m) <= region_m)
+    return bool(in_region & (east_m**2 + north_m**2 <= node.coverage_radius_m**2))
 
 
 @compiled
-def place_nodes(nodes: Records, strips: Strips, model: Record, stream: Stream) -> None:
-    """Scatter the nodes, and tell each about its nearest neighbours."""
-    radius_m = model.coverage_radius_m
-    for node in nodes:
-        node.position_m[0] = model.region_m * uniform(stream)
-        node.position_m[1] = model.region_m * uniform(stream)
+def find_neighbours(nodes: Records[Node], strips: Strips, found: Array, region_m: float) -> None:
+    """Tell each node about the nearest of those whose coverage overlaps its own."""
     sort_into_strips(strips, nodes)
+    widest_m = 0.0
+    for node in nodes:
+        widest_m = max(widest_m, node.coverage_radius_m)
     for index in range(len(nodes)):
         node = nodes[index]
         node.n_neighbours = 0
-        for other in find_within(strips, node.position_m, 2 * radius_m):
-            if other != index:
+        nearby = find_within(found, strips, node.position_m, node.coverage_radius_m + widest_m)
+        for other in found[:nearby]:
+            reach_m = node.coverage_radius_m + nodes[other].coverage_radius_m
+            if other != index and _gap_m2(node, nodes[other]) <= reach_m**2:
                 _keep_if_near(node, nodes, other)
-        node.in_region = _points_covered(node, node, model)
+        node.in_region = _points_covered(node, node, region_m)
         for slot in range(node.n_neighbours):
-            node.overlaps[slot] = _points_covered(node, nodes[node.neighbours[slot]], model)
+            node.overlaps[slot] = _points_covered(node, nodes[node.neighbours[slot]], region_m)
 
 
 @compiled
-def _keep_if_near(node: Record, nodes: Records, other: int) -> None:
+def _keep_if_near(node: Node, nodes: Records[Node], other: int) -> None:
     slot = node.n_neighbours
     node.n_neighbours = min(slot + 1, MAX_NEIGHBOURS)
     while slot > 0 and _gap_m2(node, nodes[node.neighbours[slot - 1]]) > _gap_m2(
@@ -82,18 +83,18 @@ def _keep_if_near(node: Record, nodes: Records, other: int) -> None:
 
 
 @compiled
-def _gap_m2(one: Record, other: Record) -> float:
+def _gap_m2(one: Node, other: Node) -> float:
     a, b = one.position_m, other.position_m
     return float((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
 
 
 @compiled
-def _points_covered(node: Record, by: Record, model: Record) -> np.uint64:
+def _points_covered(node: Node, by: Node, region_m: float) -> np.uint64:
     mask = np.uint64(0)
     for point in range(N_POINTS):
-        east_m = node.position_m[0] + model.coverage_radius_m * _POINTS_EAST[point]
-        north_m = node.position_m[1] + model.coverage_radius_m * _POINTS_NORTH[point]
-        inside = covers(by, east_m - by.position_m[0], north_m - by.position_m[1], model)
+        east_m = node.position_m[0] + node.coverage_radius_m * _POINTS_EAST[point]
+        north_m = node.position_m[1] + node.coverage_radius_m * _POINTS_NORTH[point]
+        inside = covers(by, east_m - by.position_m[0], north_m - by.position_m[1], region_m)
         mask |= np.uint64(inside) << np.uint64(point)
     return mask
 

@@ -1,123 +1,181 @@
 """Comparing estimates with the truth. Nothing here flows back into an observation."""
 
-import math
+from typing import Annotated, Any
 
-from radar_envs.compiled.algebra import dot, subtract, vector
 from radar_envs.compiled.assignment import UNMATCHED, Matching, add_edge, open_row, solve
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.strips import Strips, find_within
+from radar_envs.compiled.records import Array, Record, Records, clear, f8, i4, i8, local
+from radar_envs.network.classes.pooling import Archive, Sample
 from radar_envs.network.config import MAX_CLASSES
-from radar_envs.network.maths.records import Record, Records, local, record
-from radar_envs.network.tracking.tracks import NONE
-
-# The last step's figures, as `info` reports them.
-SCORES = record(
-    gospa_m="f8",
-    position_error_m="f8",
-    covered_targets="f8",
-    missed_targets="f8",
-    false_tracks="f8",
-    radar_share="f8",
-    n_classes="f8",
-    class_accuracy="f8",
-    association_accuracy="f8",
-)
-
-TOTALS = record(
-    gospa_m="f8",
-    error_m="f8",
-    matches="f8",
-    covered_targets="f8",
-    associations="f8",  # this and the next count within the current epoch
-    right_associations="f8",
-)
-
-_CONFUSION = record(counts=("f8", (MAX_CLASSES, MAX_CLASSES)))
+from radar_envs.network.link import ReportedTrack
+from radar_envs.network.nodes import Node, covers
+from radar_envs.tracking.fusion import FusedTrack
+from radar_envs.tracking.gospa import gospa_m
+from radar_envs.tracking.tracks import NONE
+from radar_envs.world.targets import Target
 
 
-@compiled
-def match_to_truth(
-    matching: Matching, fused: Records, targets: Records, strips: Strips, cutoff_m: float
-) -> bool:
-    """GOSPA's assignment of tracks to covered targets, or False if `matching` is too small."""
-    for row in range(len(fused)):
-        open_row(matching, row)
-        nearby = find_within(strips, fused[row].position_m, cutoff_m)
-        if matching.rows[row].first_edge + len(nearby) > len(matching.edges):
-            return False
-        for index in nearby:
-            gap_m = subtract(vector(targets[index].position_m), vector(fused[row].position_m))
-            if targets[index].covered and dot(gap_m, gap_m) < cutoff_m**2:
-                add_edge(matching, row, index, math.sqrt(dot(gap_m, gap_m)))
-    solve(matching, len(fused), len(targets), cutoff_m)
-    return True
+class Scores(Record):
+    """The last step's figures, as `info` reports them."""
+
+    gospa_m: f8
+    position_error_m: f8
+    covered_targets: f8
+    missed_targets: f8
+    false_tracks: f8
+    radar_share: f8
+    n_classes: f8
+    class_accuracy: f8
+    association_accuracy: f8
+
+
+class Totals(Record):
+    steps: i8
+    gospa_m: f8
+    error_m: f8
+    matches: f8
+    covered_targets: f8
+    associations: f8  # this and the next count within the current epoch
+    right_associations: f8
+    labelled_samples: i8
+
+
+class NodeScore(Record):
+    entropy_reward: f8
+    local_gospa_m: f8  # the part of `gospa_m` that lies in its coverage
+    neighbour_radar: f8  # its radiating neighbours, each weighted by the share that it overlaps
+
+
+class Label(Record):
+    """The true class behind the fused track with this id."""
+
+    id: i4
+    true_class: i4
+
+
+class _Confusion(Record):
+    counts: Annotated[Array, "f8", MAX_CLASSES, MAX_CLASSES]
 
 
 @compiled
 def score_tracks(
-    status: Record, matching: Matching, fused: Records, targets: Records, cutoff_m: float
+    scores: Scores,
+    totals: Totals,
+    target_costs_m: Array,
+    matching: Matching,
+    n_tracks: int,
+    covered: Array,
+    cutoff_m: float,
 ) -> None:
-    """GOSPA with p = 1 and α = 2, for each covered target."""
-    covered = matches = error_m = 0.0
-    for target in targets:
-        covered += target.covered
-    for row in range(len(fused)):
-        match = matching.rows[row]
-        fused[row].true_class = NONE
+    """GOSPA for each covered target, from a solved matching. It also says what each one cost."""
+    n_covered = matches = error_m = 0.0
+    for index in range(len(covered)):
+        n_covered += covered[index]
+        target_costs_m[index] = cutoff_m / 2
+    for match in matching.rows[:n_tracks]:
         if match.column != UNMATCHED:
-            fused[row].true_class = targets[match.column].true_class
             matches += 1
             error_m += match.cost
-    scores, totals = status.scores, status.totals
-    scores.covered_targets = covered
-    scores.missed_targets, scores.false_tracks = covered - matches, len(fused) - matches
-    penalty_m = cutoff_m / 2 * (scores.missed_targets + scores.false_tracks)
-    scores.gospa_m = (error_m + penalty_m) / max(covered, 1.0)
-    scores.position_error_m = error_m / matches if matches else cutoff_m * (covered > 0)
+            target_costs_m[match.column] = match.cost
+    scores.covered_targets = n_covered
+    scores.missed_targets, scores.false_tracks = n_covered - matches, n_tracks - matches
+    cost_m = gospa_m(error_m, scores.missed_targets, scores.false_tracks, cutoff_m)
+    scores.gospa_m = cost_m / max(n_covered, 1.0)
+    scores.position_error_m = error_m / matches if matches else cutoff_m * (n_covered > 0)
+    totals.steps += 1
     totals.gospa_m += scores.gospa_m
     totals.error_m += error_m
     totals.matches += matches
-    totals.covered_targets += covered
+    totals.covered_targets += n_covered
 
 
 @compiled
-def score_association(
-    status: Record, fused: Records, estimates: Records, library: Records, dossiers: Records
+def charge_false_tracks(
+    node_scores: Records[NodeScore],
+    nodes: Records[Node],
+    fused: Records[Any],
+    matching: Matching,
+    each_m: float,
+    region_m: float,
 ) -> None:
-    """The share of classified node tracks, this epoch, whose class stands for their target's."""
-    for track in fused:
-        if track.dossier != NONE and track.true_class != NONE:
-            dossiers[track.dossier].true_class = track.true_class
-    totals = status.totals
-    for estimate in estimates:
-        true_class = fused[estimate.group].true_class
-        counted = (estimate.class_index != NONE) & (true_class != NONE)
-        totals.associations += counted
-        totals.right_associations += counted & (
-            library[estimate.class_index].true_class == true_class
+    for row in range(len(fused)):
+        if matching.rows[row].column != UNMATCHED:
+            continue
+        east_m, north_m = fused[row].position_m[0], fused[row].position_m[1]
+        for index in range(len(nodes)):
+            place_m = nodes[index].position_m
+            if covers(nodes[index], east_m - place_m[0], north_m - place_m[1], region_m):
+                node_scores[index].local_gospa_m += each_m
+
+
+@compiled
+def label_samples(
+    sample_labels: Array, labels: Records[Label], archive: Archive, totals: Totals
+) -> None:
+    """Give each new sample the label of its pool. Call it before the pools are labelled again."""
+    for count in range(totals.labelled_samples, archive.centre.n_samples):
+        sample = archive.samples[count % len(sample_labels)]
+        label = labels[sample.pool]
+        sample_labels[count % len(sample_labels)] = (
+            label.true_class if label.id == sample.id else NONE
         )
-    status.scores.association_accuracy = totals.right_associations / max(totals.associations, 1.0)
+    totals.labelled_samples = archive.centre.n_samples
+
+
+@compiled
+def label_pools(
+    labels: Records[Label], fused: Records[FusedTrack], matching: Matching, targets: Records[Target]
+) -> None:
+    for row in range(len(fused)):
+        track, column = fused[row], matching.rows[row].column
+        if track.pool == NONE:
+            continue
+        label = labels[track.pool]
+        if column != UNMATCHED:
+            label.true_class = targets[column].true_class
+        elif label.id != track.id:
+            label.true_class = NONE
+        label.id = track.id
+
+
+@compiled
+def count_associations(
+    totals: Totals,
+    reported: Records[ReportedTrack],
+    matching: Matching,
+    targets: Records[Target],
+    class_labels: Array,
+) -> None:
+    """Count one node's classified tracks, and those whose class stands for their target's."""
+    for track in reported:
+        if track.class_index == NONE or track.fused_row == NONE:
+            continue
+        column = matching.rows[track.fused_row].column
+        if column != UNMATCHED:
+            totals.associations += 1
+            totals.right_associations += (
+                class_labels[track.class_index] == targets[column].true_class
+            )
 
 
 @compiled
 def formation_accuracy(
-    classes: Records, samples: Records, points: Records, matching: Matching
+    class_labels: Array, samples: Records[Sample], sample_labels: Array, matching: Matching
 ) -> float:
     """The share of samples in the right class, under the best one-to-one naming of classes."""
-    counts = local(_CONFUSION).counts
-    for row in range(MAX_CLASSES):
-        for column in range(MAX_CLASSES):
-            counts[row, column] = 0.0
+    confusion = local(_Confusion)
+    clear(confusion)
+    counts = confusion.counts
     for index in range(len(samples)):
-        if samples[index].true_class != NONE:
-            counts[points[index].cluster, samples[index].true_class] += 1
-    for row in range(len(classes)):
+        if sample_labels[index] != NONE:
+            counts[samples[index].class_index, sample_labels[index]] += 1
+    for row in range(len(class_labels)):
         open_row(matching, row)
         for column in range(MAX_CLASSES):
             add_edge(matching, row, column, len(samples) - counts[row, column])
-    solve(matching, len(classes), MAX_CLASSES, float(len(samples)))
+    solve(matching, len(class_labels), MAX_CLASSES, float(len(samples)))
     right = 0.0
-    for row in range(len(classes)):
-        classes[row].true_class = column = matching.rows[row].column
+    for row in range(len(class_labels)):
+        class_labels[row] = column = matching.rows[row].column
         right += 0.0 if column == UNMATCHED else counts[row, column]
     return right / len(samples)

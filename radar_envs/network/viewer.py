@@ -1,5 +1,7 @@
 """A map of one network: nodes by mode, true targets, fused tracks and ESM bearings."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -10,7 +12,6 @@ from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from radar_envs.network.config import NetworkSettings
-from radar_envs.network.maths.records import Records
 from radar_envs.network.memory import Worlds
 
 _ESM, _RADAR, _TRUTH, _TRACK = "#0072b2", "#d55e00", "#111111", "#009e73"
@@ -27,15 +28,13 @@ def draw_network(world: Worlds, config: NetworkSettings) -> NDArray[np.uint8]:
     nodes = world.nodes[: status["n_nodes"]]
     _draw_nodes(axes, nodes, config)
     _draw_bearings(axes, nodes, world.intercepts, config)
-    _draw_tracks(axes, world.fused[: status["n_fused"]])
-    targets_km = world.targets["position_m"][: status["n_targets"], :2] / 1000
+    _draw_tracks(axes, world.fused[: status["centre"]["n_fused"]])
+    targets_km = world.targets["position_m"][: status["population"]["n_targets"], :2] / 1000
     axes.scatter(targets_km[:, 0], targets_km[:, 1], s=9, color=_TRUTH, zorder=4)
 
     side_km = (0, config.region_km)
     axes.set(xlim=side_km, ylim=side_km, xlabel="East (km)", ylabel="North (km)")
-    title = (
-        f"Epoch {min(status['epoch'] + 1, config.n_epochs)}, {status['step'] * config.step_s:.1f} s"
-    )
+    title = f"Epoch {status['epoch'] + (status['step'] < config.steps_per_epoch)}, {status['step'] * config.step_s:.1f} s"
     if status["step"]:
         title += f"    GOSPA {status['scores']['gospa_m']:.0f} m"
     axes.set_title(title, loc="left", fontsize=11)
@@ -44,10 +43,10 @@ def draw_network(world: Worlds, config: NetworkSettings) -> NDArray[np.uint8]:
     return np.array(np.asarray(canvas.buffer_rgba())[..., :3])
 
 
-def _draw_nodes(axes: Axes, nodes: Records, config: NetworkSettings) -> None:
+def _draw_nodes(axes: Axes, nodes: Any, config: NetworkSettings) -> None:
     places_km = nodes["position_m"][:, :2] / 1000
     colours = to_rgba_array([_ESM, _RADAR])[nodes["mode"]]
-    diameter_km = 2 * config.coverage_radius_km
+    diameter_km = 2 * nodes["coverage_radius_m"] / 1000
     coverage = EllipseCollection(
         diameter_km, diameter_km, 0, units="xy", offsets=places_km, offset_transform=axes.transData
     )
@@ -57,19 +56,17 @@ def _draw_nodes(axes: Axes, nodes: Records, config: NetworkSettings) -> None:
     axes.scatter(east_km, north_km, marker="^", s=55, color=colours, edgecolor="white", zorder=3)
 
 
-def _draw_bearings(
-    axes: Axes, nodes: Records, intercepts: Records, config: NetworkSettings
-) -> None:
+def _draw_bearings(axes: Axes, nodes: Any, intercepts: Any, config: NetworkSettings) -> None:
     node, slot = np.nonzero(np.arange(intercepts.shape[1]) < nodes["n_intercepts"][:, None])
     bearings_rad = intercepts["bearing_rad"][node, slot]
     starts_km = nodes["position_m"][node, :2] / 1000
-    reach_km = config.esm_radius_km or config.coverage_radius_km
+    reach_km = config.per_node("esm_radius_km")[node, None]
     ends_km = starts_km + reach_km * np.column_stack([np.sin(bearings_rad), np.cos(bearings_rad)])
     lines = list(np.stack([starts_km, ends_km], axis=1))
     axes.add_collection(LineCollection(lines, color=_ESM, linewidth=0.7, alpha=0.7))
 
 
-def _draw_tracks(axes: Axes, fused: Records) -> None:
+def _draw_tracks(axes: Axes, fused: Any) -> None:
     places_km = fused["position_m"][:, :2] / 1000
     variances_m2, directions = np.linalg.eigh(fused["covariance_m2"][:, [[0, 1], [1, 3]]])
     minor_km, major_km = 2 * _ELLIPSE_SIGMAS * np.sqrt(variances_m2.T) / 1000

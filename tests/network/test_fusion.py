@@ -6,7 +6,7 @@ from stonesoup.types.state import State
 
 from radar_envs.compiled.strips import allocate_strips
 from radar_envs.network.layout import NodeState, Observation, TrackState, split_state, unsquash
-from radar_envs.network.tracking import fusion
+from radar_envs.tracking import fusion
 
 SYMMETRIC = [[0, 1, 2], [1, 3, 4], [2, 4, 5]]
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from radar_envs.compiled import assignment, series, strips
-from radar_envs.network.maths.records import record
+from radar_envs.compiled.records import record
 
 
 def test_series_equal_numpy(call):

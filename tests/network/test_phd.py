@@ -19,9 +19,9 @@ from stonesoup.updater.pointprocess import PHDUpdater
 
 from radar_envs.network.config import DEFAULT_CLASSES
 from radar_envs.network.nodes import NODE
-from radar_envs.network.tracking import bearings, phd
-from radar_envs.network.tracking.plots import PLOT
-from radar_envs.network.tracking.tracks import TRACK
+from radar_envs.tracking import bearings, phd
+from radar_envs.tracking.extraction import PLOT
+from radar_envs.tracking.tracks import TRACK
 
 NOISE_M2 = np.array([[400.0, 120, -40], [120, 250, 60], [-40, 60, 300]])
 INTERLEAVED = [0, 3, 1, 4, 2, 5]  # Stone Soup's order: x, vx, y, vy, z, vz

@@ -6,8 +6,8 @@ from radar_envs.network.config import NetworkSettings
 from radar_envs.network.nodes import NODE
 from radar_envs.network.sensors import esm, radar
 from radar_envs.network.sensors.link_budget import detectable_range_m, intercept_range_km
-from radar_envs.network.targets import TARGET
-from radar_envs.network.tracking.plots import PLOT, form_plots
+from radar_envs.tracking.extraction import PLOT, form_plots
+from radar_envs.world.targets import TARGET
 
 ORIGIN = np.zeros(1, NODE)[0]
 NOISE_W = 1.380649e-23 * 290 * 10 * 1e6

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from radar_envs.network.config import DEFAULT_CLASSES, NetworkSettings
-from radar_envs.network.motion import HARD, LEFT, RIGHT, STRAIGHT
+from radar_envs.world.motion import HARD, LEFT, RIGHT, STRAIGHT
 
 ONE_NODE = {"n_nodes": 1, "n_epochs": 1}
 

@@ -4,13 +4,31 @@ import math
 
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Stream, uniform
-from radar_envs.network.classes.library import PROFILE, profile_distance
+from radar_envs.compiled.records import (
+    Record,
+    Records,
+    f8,
+    i4,
+    i8,
+)
+from radar_envs.network.classes.library import profile_distance
 from radar_envs.network.config import MAX_CLASSES
-from radar_envs.network.maths.records import Records, record
-from radar_envs.network.motion import N_SIGNALS
+from radar_envs.tracking.tracks import Profile
+from radar_envs.world.motion import N_SIGNALS
 
-POINT = record(profile=PROFILE, distance="f8", runner_up="f8", cluster="i4", best_cluster="i4")
-CENTRE = record(profile=PROFILE, n_points="i8")
+
+class Point(Record):
+    profile: Profile
+    distance: f8
+    runner_up: f8
+    cluster: i4
+    best_cluster: i4
+
+
+class Centroid(Record):
+    profile: Profile
+    n_points: i8
+
 
 _SEED_TRIALS = 4
 _MAX_ITERATIONS = 12
@@ -19,7 +37,7 @@ _LEAST_SEPARATION = 0.25  # closer centres are the sampling noise of one class
 
 
 @compiled
-def cluster(points: Records, centres: Records, stream: Stream) -> int:
+def cluster(points: Records[Point], centres: Records[Centroid], stream: Stream) -> int:
     """Set each point's `best_cluster`, and return the number of clusters.
 
     Centres are added one at a time, as in k-means++, and the best silhouette wins.
@@ -51,7 +69,7 @@ def cluster(points: Records, centres: Records, stream: Stream) -> int:
 
 
 @compiled
-def _average(points: Records, centres: Records) -> None:
+def _average(points: Records[Point], centres: Records[Centroid]) -> None:
     """Eq 39-40: each centre is the running mean of its points' distributions."""
     for centre in centres:
         centre.n_points = 0
@@ -66,7 +84,7 @@ def _average(points: Records, centres: Records) -> None:
 
 
 @compiled
-def _assign(points: Records, centres: Records) -> int:
+def _assign(points: Records[Point], centres: Records[Centroid]) -> int:
     """Move each point to its nearest centre. Returns how many moved."""
     moved = 0
     for point in points:
@@ -81,7 +99,7 @@ def _assign(points: Records, centres: Records) -> int:
 
 
 @compiled
-def _promising_seed(points: Records, stream: Stream) -> int:
+def _promising_seed(points: Records[Point], stream: Stream) -> int:
     """Of a few points drawn by squared distance, the one that would cut the distances most."""
     squares = 0.0
     for point in points:
@@ -102,7 +120,7 @@ def _promising_seed(points: Records, stream: Stream) -> int:
 
 
 @compiled
-def _are_distinct(points: Records, centres: Records) -> bool:
+def _are_distinct(points: Records[Point], centres: Records[Centroid]) -> bool:
     _average(points, centres)
     for index in range(len(centres)):
         if centres[index].n_points < _LEAST_POINTS:

@@ -5,20 +5,23 @@ import math
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.lanes import get, put, total
 from radar_envs.compiled.random import Stream
-from radar_envs.network.classes.clustering import cluster
-from radar_envs.network.classes.evidence import (
+from radar_envs.compiled.records import (
+    Records,
+    clear,
+)
+from radar_envs.network.classes.clustering import Centroid, Point, cluster
+from radar_envs.network.classes.library import write_profile
+from radar_envs.network.classes.pooling import Sample
+from radar_envs.tracking.evidence import (
     NOISE_SUM,
     NOISE_WEIGHT,
     SPEED_SUM,
     TURN_SUM,
     TURN_WEIGHT,
-    clear_evidence,
     pool_evidence,
 )
-from radar_envs.network.classes.library import write_profile
-from radar_envs.network.maths.records import Record, Records
-from radar_envs.network.motion import LEFT, N_MODELS, RIGHT
-from radar_envs.network.tracking.tracks import NONE
+from radar_envs.tracking.tracks import NONE, KnownClass
+from radar_envs.world.motion import LEFT, N_MODELS, RIGHT, Motion
 
 _PRIOR_TRANSITIONS = 50.0  # the default filter's chain counts as this many samples a row
 _TURN_PERSISTENCE = 0.7  # how much of a squared turn survives averaging over the windows
@@ -28,29 +31,31 @@ _MAX_TURN_RAD_S = math.radians(45)
 
 @compiled
 def form_classes(
-    library: Records,
-    samples: Records,
-    points: Records,
-    centres: Records,
-    model: Record,
+    library: Records[KnownClass],
+    samples: Records[Sample],
+    points: Records[Point],
+    centres: Records[Centroid],
+    intercept_probability: float,
     stream: Stream,
 ) -> int:
     """Cluster the samples into `library`, and return the number of classes."""
     for index in range(len(samples)):
-        write_profile(points[index].profile, samples[index].evidence, model.intercept_probability)
+        write_profile(points[index].profile, samples[index].evidence, intercept_probability)
     count = cluster(points, centres, stream)
     for index in range(count):
         library[index].profile = centres[index].profile
-        clear_evidence(library[index].evidence)
+        clear(library[index].evidence)
     for index in range(len(samples)):
-        pool_evidence(library[points[index].cluster].evidence, samples[index].evidence)
+        sample = samples[index]
+        sample.class_index = points[index].cluster
+        pool_evidence(library[sample.class_index].evidence, sample.evidence)
     for entry in library[:count]:
         _tune_filter(entry, library[NONE].motion)
     return count
 
 
 @compiled
-def _tune_filter(entry: Record, default: Record) -> None:
+def _tune_filter(entry: KnownClass, default: Motion) -> None:
     """The class's own chain (Eq 30), process noise and turn rate."""
     motion, evidence = entry.motion, entry.evidence
     counts = get(evidence.motion_counts, 0)

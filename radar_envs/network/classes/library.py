@@ -3,32 +3,22 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from radar_envs.compiled.jit import compiled
-from radar_envs.network.classes.evidence import (
-    EVIDENCE,
-    entropy,
+from radar_envs.compiled.records import (
+    Records,
+    local,
+    zeros,
+)
+from radar_envs.network.config import MAX_CLASSES, NetworkSettings
+from radar_envs.tracking.evidence import (
+    adopt_class,
     esm_samples,
     motion_shares,
     radar_samples,
     signal_shares,
 )
-from radar_envs.network.config import MAX_CLASSES, NetworkSettings
-from radar_envs.network.maths.records import Record, Records, local, record
-from radar_envs.network.motion import MOTION, N_SIGNALS, motion_record
-from radar_envs.network.tracking.tracks import NONE
-
-# The two stationary distributions, by which tracks and classes are compared.
-PROFILE = record(motion=("f8", 3), signal=("f8", N_SIGNALS))
-
-CLASS = record(
-    profile=PROFILE,
-    motion=MOTION,  # what its tracks' filters assume
-    evidence=EVIDENCE,
-    speed_m_s="f8",  # typical
-    true_class="i8",  # for scoring alone
-)
+from radar_envs.tracking.tracks import NONE, Evidence, KnownClass, Profile, Track
+from radar_envs.world.motion import motion_record
 
 _LEAST_ESM_SAMPLES = 1
 _LEAST_RADAR_SAMPLES = 2
@@ -36,26 +26,25 @@ _SPEED_MARGIN = 1.5
 _SPEED_NOISE_M_S = 2.0
 
 
-def initial_library(config: NetworkSettings) -> Records:
+def initial_library(config: NetworkSettings) -> Records[KnownClass]:
     """Empty, or the true classes for an oracle. The last entry serves tracks without a class."""
-    library = np.zeros(MAX_CLASSES + 1, CLASS)
+    library = zeros(MAX_CLASSES + 1, KnownClass)
     library["motion"] = motion_record(config.default_filter, config.step_s)
     for index, kind in enumerate(config.target_classes if config.classes == "oracle" else ()):
         library["profile"][index] = kind.motion_shares, kind.signal_shares
         library["motion"][index] = motion_record(kind, config.step_s)
-        library["true_class"][index] = index
     return library
 
 
 @compiled
-def write_profile(profile: Record, evidence: Record, intercept_probability: float) -> None:
+def write_profile(profile: Profile, evidence: Evidence, intercept_probability: float) -> None:
     motion, signal = profile.motion, profile.signal
     motion[0], motion[1], motion[2] = motion_shares(evidence)
     signal[0], signal[1], signal[2], signal[3] = signal_shares(evidence, intercept_probability)
 
 
 @compiled
-def profile_distance(one: Record, other: Record) -> float:
+def profile_distance(one: Profile, other: Profile) -> float:
     """The sum in Eq 41."""
     return _distance(one.motion, other.motion) + _distance(one.signal, other.signal)
 
@@ -70,7 +59,9 @@ def _distance(one: Any, other: Any) -> float:
 
 
 @compiled
-def associate_classes(tracks: Records, classes: Records, intercept_probability: float) -> None:
+def associate_classes(
+    tracks: Records[Track], classes: Records[KnownClass], intercept_probability: float
+) -> None:
     """Eq 41, for each track that has enough samples of its own.
 
     A track far too fast for its nearest class stays without one. A few missed intercepts make any
@@ -78,7 +69,7 @@ def associate_classes(tracks: Records, classes: Records, intercept_probability: 
     """
     if not len(classes):
         return
-    profile = local(PROFILE)
+    profile = local(Profile)
     for track in tracks:
         if esm_samples(track.evidence) < _LEAST_ESM_SAMPLES:
             continue
@@ -93,16 +84,3 @@ def associate_classes(tracks: Records, classes: Records, intercept_probability: 
         if track.speed_m_s > _SPEED_MARGIN * classes[nearest].speed_m_s + _SPEED_NOISE_M_S:
             nearest = NONE
         adopt_class(track, classes, nearest, intercept_probability)
-
-
-@compiled
-def adopt_class(track: Record, classes: Records, index: int, intercept_probability: float) -> None:
-    if index == track.class_index:
-        return
-    track.class_index = index
-    if index == NONE:
-        track.motion_entropy = entropy(motion_shares(track.evidence))
-        track.signal_entropy = entropy(signal_shares(track.evidence, intercept_probability))
-    else:
-        track.motion_entropy = entropy(classes[index].profile.motion)
-        track.signal_entropy = entropy(classes[index].profile.signal)

@@ -22,6 +22,6 @@ def detectable_range_m(
 
 def intercept_range_km(config: NetworkSettings, radar_share: ArrayLike) -> NDArray[np.float64]:
     """Eq 5-6, at the mean power of a node that radiates for `radar_share` of the time."""
-    radiated_w = config.radar_power_w * 10 ** (config.radar_sidelobe_gain_db / 10)
+    radiated_w = np.asarray(config.radar_power_w) * 10 ** (config.radar_sidelobe_gain_db / 10)
     mean_w = radiated_w * np.asarray(radar_share)
     return detectable_range_m(config, mean_w, config.radar_frequency_ghz) / 1000

@@ -10,39 +10,31 @@ from radar_envs.compiled.algebra import (
     plus_diagonal,
     scale,
     store,
+    subtract,
     trace,
     vector,
     wrap_angle,
 )
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.series import sine_and_cosine
-from radar_envs.network.maths.records import Record, Records, record
-from radar_envs.network.sensors.radar import DETECTION
-from radar_envs.network.tracking.gaussians import put_symmetric
-
-PLOT = record(
-    first=DETECTION,
-    offsets=("f8", 3),  # of its detections from the first, summed
-    detections="f8",
-    position_m=("f8", 3),  # from the node
-    covariance_m2=("f8", 6),
-    variance_m2="f8",  # its trace
-    intensity="f8",  # the denominator of Eq 22
-    split_weight="f8",
-    claimant="i8",
+from radar_envs.compiled.records import (
+    Records,
 )
+from radar_envs.compiled.series import sine_and_cosine
+from radar_envs.tracking.assumptions import Assumptions
+from radar_envs.tracking.gaussians import put_symmetric
+from radar_envs.tracking.measurements import Detection, Plot
 
 _GATE = 25.0  # χ² with 3 degrees of freedom: splits about one pair in 65,000
 
 
 @compiled
-def form_plots(plots: Records, detections: Records, model: Record) -> int:
+def form_plots(plots: Records[Plot], detections: Records[Detection], assumed: Assumptions) -> int:
     """Cluster detections that are in order of range. `plots` has room for one each.
 
     A detection joins the plot whose first detection is nearest, if that is within the gate.
     """
-    reach_m = math.sqrt(2 * _GATE) * model.range_sigma_m
-    per_m2, per_rad2 = 0.5 * model.range_sigma_m**-2, 0.5 * model.angle_sigma_rad**-2
+    reach_m = math.sqrt(2 * _GATE) * assumed.range_sigma_m
+    per_m2, per_rad2 = 0.5 * assumed.range_sigma_m**-2, 0.5 * assumed.angle_sigma_rad**-2
     count = first_open = 0
     for detection in detections:
         spare = plots[count]
@@ -60,27 +52,31 @@ def form_plots(plots: Records, detections: Records, model: Record) -> int:
         plot.detections += 1
         store(plot.offsets, add(vector(plot.offsets), _offset(detection, plot.first)))
     for plot in plots[:count]:
-        _convert(plot, model)
+        _convert(plot, assumed)
     return count
 
 
 @compiled
-def _offset(detection: Record, origin: Record) -> Vector:
-    return (
-        detection.range_m - origin.range_m,
-        wrap_angle(detection.azimuth_rad - origin.azimuth_rad),
-        detection.elevation_rad - origin.elevation_rad,
-    )
+def _offset(detection: Detection, origin: Detection) -> Vector:
+    range_m, azimuth_rad, elevation_rad = subtract(_polar(detection), _polar(origin))
+    return range_m, wrap_angle(azimuth_rad), elevation_rad
 
 
 @compiled
-def _convert(plot: Record, model: Record) -> None:
+def _polar(detection: Detection) -> Vector:
+    return vector((detection.range_m, detection.azimuth_rad, detection.elevation_rad))
+
+
+@compiled
+def _convert(plot: Plot, assumed: Assumptions) -> None:
     """The unbiased Cartesian position of a centroid, and its covariance."""
-    first = plot.first.range_m, plot.first.azimuth_rad, plot.first.elevation_rad
-    centroid = add(first, scale(vector(plot.offsets), 1 / plot.detections))
+    centroid = add(_polar(plot.first), scale(vector(plot.offsets), 1 / plot.detections))
     range_m, azimuth_rad, elevation_rad = centroid
     averaging = 1 / math.sqrt(plot.detections)
-    range_sigma_m, angle_sigma = model.range_sigma_m * averaging, model.angle_sigma_rad * averaging
+    range_sigma_m, angle_sigma = (
+        assumed.range_sigma_m * averaging,
+        assumed.angle_sigma_rad * averaging,
+    )
     east, north = sine_and_cosine(wrap_angle(azimuth_rad))
     up, ground = sine_and_cosine(elevation_rad)
     sight = east * ground, north * ground, up

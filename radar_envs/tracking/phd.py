@@ -1,56 +1,81 @@
 """A node's labelled multiple-model Gaussian-mixture PHD filter (Eq 19-23).
 
-Targets not yet seen are one uniform component, `node.undetected`, from which plots start new
+Targets not yet seen are one uniform component, `state.undetected`, from which plots start new
 labels. After each update a label's components are merged to one for each motion model.
 """
 
 import math
 from typing import Any
 
+import numpy as np
+
 from radar_envs.compiled import lanes
-from radar_envs.compiled.algebra import apply, dot, invert_symmetric, plus, subtract, vector
+from radar_envs.compiled.algebra import apply, dot, invert_symmetric, plus, store, subtract, vector
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.lanes import Lanes, get, put, total
+from radar_envs.compiled.records import (
+    Record,
+    Records,
+    i8,
+    local,
+)
 from radar_envs.compiled.series import gaussian_falloff
-from radar_envs.network.classes.evidence import begin_evidence, count_motion
-from radar_envs.network.maths.records import Record, Records, local, record
-from radar_envs.network.motion import N_MODELS, TURN_SIGNS, turn_rate_rad_s
-from radar_envs.network.tracking import gaussians
-from radar_envs.network.tracking.gaussians import (
-    MIXTURE,
+from radar_envs.tracking import gaussians
+from radar_envs.tracking.assumptions import Assumptions
+from radar_envs.tracking.evidence import adopt_class, begin_evidence, count_motion
+from radar_envs.tracking.gaussians import (
     N_ROWS,
     POSITION_COVARIANCE,
     VELOCITY,
     VELOCITY_COVARIANCE,
+    Mixture,
     from_raw_moments,
     get_symmetric,
+    put_symmetric,
     raw_moments,
     read,
     write,
     write_moments,
 )
-from radar_envs.network.tracking.tracks import NONE, set_probabilities, summarise
+from radar_envs.tracking.measurements import Plot
+from radar_envs.tracking.tracks import (
+    NONE,
+    Birth,
+    Filter,
+    KnownClass,
+    Track,
+    set_probabilities,
+    summarise,
+)
+from radar_envs.world.motion import TURN_SIGNS, ByModel, Motion, turn_rate_rad_s
 
-PAIR = record(track="i8", plot="i8", intensity=("f8", (1, N_MODELS)))
+
+class Pair(Record):
+    track: i8
+    plot: i8
+    intensity: ByModel
+
 
 _GATE = 36.0  # times the trace of the innovation's covariance, so at least 6σ on every axis
 _MERGE_DISTANCE = 4.0  # squared difference of two labels' velocities over its variance
 
 
 @compiled
-def predict_tracks(node: Record, tracks: Records, library: Records, model: Record) -> None:
+def predict_tracks(
+    state: Filter, tracks: Records[Track], library: Records[KnownClass], assumed: Assumptions
+) -> None:
     """Eq 20-21. A track without a class has index -1, which is the library's default entry."""
-    survival, moments = model.survival_probability, local(MIXTURE).table
-    node.undetected = survival * node.undetected + model.births_per_step
-    for track in tracks[: node.n_tracks]:
+    survival, moments = assumed.survival_probability, local(Mixture).table
+    state.undetected = survival * state.undetected + assumed.births_per_step
+    for track in tracks[: state.n_tracks]:
         motion = library[track.class_index].motion
         write_moments(moments, track.mixture)
         _mix_models(track, moments, motion.transitions)
         turn_rad_s = get(TURN_SIGNS, 0) * turn_rate_rad_s(motion, track.speed_m_s)
         level = get(motion.noise_psd, 0)
-        noise_psd = level, level, level * model.vertical_noise_ratio**2
+        noise_psd = level, level, level * assumed.vertical_noise_ratio**2
         mixed = from_raw_moments(read(moments))
-        write(track.mixture, gaussians.predict(mixed, turn_rad_s, noise_psd, model.step_s))
+        write(track.mixture, gaussians.predict(mixed, turn_rad_s, noise_psd, assumed.step_s))
         track.weight *= survival
         track.existence *= survival
         track.age_steps += 1
@@ -59,7 +84,7 @@ def predict_tracks(node: Record, tracks: Records, library: Records, model: Recor
 
 
 @compiled
-def _mix_models(track: Record, moments: Any, transitions: Any) -> None:
+def _mix_models(track: Track, moments: Any, transitions: Any) -> None:
     """Eq 20: what flows into each model from all four, merged into one Gaussian."""
     before = track.probabilities[0]
     flow_0, flow_1 = before[0] * get(transitions, 0), before[1] * get(transitions, 1)
@@ -77,28 +102,34 @@ def _mix_models(track: Record, moments: Any, transitions: Any) -> None:
 
 @compiled
 def update_tracks(
-    node: Record, tracks: Records, plots: Records, pairs: Records, library: Records, model: Record
+    state: Filter,
+    tracks: Records[Track],
+    births: Records[Birth],
+    plots: Records[Plot],
+    pairs: Records[Pair],
+    library: Records[KnownClass],
+    assumed: Assumptions,
 ) -> None:
-    """Eq 22-23. `tracks` has room for a new label from every plot."""
-    newborn = model.detection_probability * node.undetected / model.coverage_volume_m3
-    node.undetected *= 1 - model.detection_probability
+    """Eq 22-23. `births` has room for every plot, and `pairs` for each with each track."""
+    newborn = assumed.detection_probability * state.undetected / assumed.coverage_volume_m3
+    state.undetected *= 1 - assumed.detection_probability
     for plot in plots:
-        plot.intensity = model.false_alarms_per_scan / model.coverage_volume_m3 + newborn
+        plot.intensity = assumed.false_alarms_per_scan / assumed.coverage_volume_m3 + newborn
         plot.split_weight, plot.claimant = 0.0, NONE
-    n_pairs = _weigh_pairs(pairs, tracks[: node.n_tracks], plots, model.detection_probability)
+    n_pairs = _weigh_pairs(pairs, tracks[: state.n_tracks], plots, assumed.detection_probability)
 
     end = 0
-    for index in range(node.n_tracks):
+    for index in range(state.n_tracks):
         first = end
         while end < n_pairs and pairs[end].track == index:
             end += 1
         track = tracks[index]
-        likeliest = _update_label(track, pairs[first:end], plots, model)
+        likeliest = _update_label(track, pairs[first:end], plots, assumed)
         if likeliest == NONE:
             continue
         plot = plots[likeliest]
         if track.coast_steps == 0:
-            count_motion(track, plot, library[track.class_index].motion, model.step_s)
+            count_motion(track, plot, library[track.class_index].motion, assumed.step_s)
         if plot.claimant == NONE:
             plot.claimant = index
         else:
@@ -106,15 +137,18 @@ def update_tracks(
 
     for plot in plots:
         weight = newborn / plot.intensity + plot.split_weight
-        if weight > model.least_existence:
-            _start_label(tracks[node.n_tracks], plot, weight, library[NONE].motion, model)
-            tracks[node.n_tracks].label = node.next_label
-            node.n_tracks += 1
-            node.next_label += 1
+        if weight > assumed.least_existence:
+            birth = births[state.n_births]
+            store(birth.position_m, vector(plot.position_m))
+            put_symmetric(birth.covariance_m2, 0, get_symmetric(plot.covariance_m2, 0))
+            birth.weight, birth.class_index = weight, NONE
+            state.n_births += 1
 
 
 @compiled
-def _weigh_pairs(pairs: Records, tracks: Records, plots: Records, detection: float) -> int:
+def _weigh_pairs(
+    pairs: Records[Pair], tracks: Records[Track], plots: Records[Plot], detection: float
+) -> int:
     """List P_D·w·q for each track and nearby plot, and sum them into Eq 23."""
     count = 0
     for track_index in range(len(tracks)):
@@ -139,15 +173,17 @@ def _weigh_pairs(pairs: Records, tracks: Records, plots: Records, detection: flo
 
 
 @compiled
-def _update_label(track: Record, pairs: Records, plots: Records, model: Record) -> int:
+def _update_label(
+    track: Track, pairs: Records[Pair], plots: Records[Plot], assumed: Assumptions
+) -> int:
     """Merge the label's missed and detected components. Returns its likeliest plot, or NONE."""
-    miss = max(1 - model.detection_probability, 1e-30)
+    miss = max(1 - assumed.detection_probability, 1e-30)
     likeliest, greatest = NONE, 0.0
     for pair in pairs:
         if total(get(pair.intensity, 0)) > greatest:
             likeliest, greatest = pair.plot, total(get(pair.intensity, 0))
 
-    moments, updated = local(MIXTURE).table, local(MIXTURE).table
+    moments, updated = local(Mixture).table, local(Mixture).table
     write_moments(moments, track.mixture)
     weights = miss * track.weight * get(track.probabilities, 0)
     detected = 0.0
@@ -182,7 +218,7 @@ def _absorb(moments: Any, weights: Lanes, other: Any, other_weights: Lanes) -> L
 
 
 @compiled
-def _finish_merge(track: Record, moments: Any, weights: Lanes) -> None:
+def _finish_merge(track: Track, moments: Any, weights: Lanes) -> None:
     write(track.mixture, from_raw_moments(read(moments)))
     track.weight = total(weights)
     set_probabilities(track, weights)
@@ -190,7 +226,7 @@ def _finish_merge(track: Record, moments: Any, weights: Lanes) -> None:
 
 
 @compiled
-def _merge_if_same(one: Record, other: Record) -> None:
+def _merge_if_same(one: Track, other: Track) -> None:
     """Two labels on one plot with like velocities are one target, and the older label keeps it."""
     a, b = read(one.mixture), read(other.mixture)
     gap = subtract(a.velocity, b.velocity)
@@ -199,7 +235,7 @@ def _merge_if_same(one: Record, other: Record) -> None:
     if distance > 3 * _MERGE_DISTANCE or one.weight == 0:
         return
     kept, dropped = (one, other) if one.label < other.label else (other, one)
-    moments, absorbed = local(MIXTURE).table, local(MIXTURE).table
+    moments, absorbed = local(Mixture).table, local(Mixture).table
     write_moments(moments, kept.mixture)
     write_moments(absorbed, dropped.mixture)
     weights = kept.weight * get(kept.probabilities, 0)
@@ -212,15 +248,34 @@ def _merge_if_same(one: Record, other: Record) -> None:
 
 
 @compiled
-def _start_label(track: Record, plot: Record, weight: float, motion: Record, model: Record) -> None:
-    for row in range(N_ROWS):
-        put(track.mixture, row, plot.position_m[row] if row < VELOCITY else 0.0)
-    for row in range(6):
-        put(track.mixture, POSITION_COVARIANCE + row, plot.covariance_m2[row])
-        put(track.mixture, VELOCITY_COVARIANCE + row, model.birth_velocity_covariance[row])
+def start_labels(
+    state: Filter,
+    tracks: Records[Track],
+    births: Records[Birth],
+    library: Records[KnownClass],
+    assumed: Assumptions,
+) -> None:
+    """Make a track of each of the last step's births. The caller has made room for them."""
+    for birth in births[: state.n_births]:
+        track = tracks[state.n_tracks]
+        for row in range(N_ROWS):
+            put(track.mixture, row, birth.position_m[row] if row < VELOCITY else np.float32(0))
+        for row in range(6):
+            put(track.mixture, POSITION_COVARIANCE + row, birth.covariance_m2[row])
+            put(track.mixture, VELOCITY_COVARIANCE + row, assumed.birth_velocity_covariance[row])
+        begin_label(track, state.next_label, birth.weight, library[NONE].motion)
+        adopt_class(track, library, birth.class_index, assumed.intercept_probability)
+        summarise(track)
+        state.n_tracks += 1
+        state.next_label += 1
+    state.n_births = state.n_retired = 0
+
+
+@compiled
+def begin_label(track: Track, label: int, weight: float, motion: Motion) -> None:
+    """Everything that a new track holds but its Gaussians."""
     put(track.probabilities, 0, get(motion.shares, 0))
-    track.weight, track.existence = weight, min(weight, 1.0)
+    track.label, track.weight, track.existence = label, weight, min(weight, 1.0)
     track.hits, track.age_steps, track.coast_steps = 1, 1, 0
-    track.class_index = track.dossier = NONE
-    summarise(track)
+    track.class_index = track.pool = NONE
     begin_evidence(track)

@@ -3,12 +3,23 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.lanes import get, put, total
-from radar_envs.network.maths.records import Record, record
-from radar_envs.network.motion import HARD, LEFT, N_MODELS, N_SIGNALS, RIGHT, SILENCE, STRAIGHT
+from radar_envs.compiled.records import (
+    Records,
+    clear,
+)
+from radar_envs.tracking.measurements import Plot
+from radar_envs.tracking.tracks import NONE, Evidence, KnownClass, Track
+from radar_envs.world.motion import (
+    HARD,
+    LEFT,
+    N_MODELS,
+    RIGHT,
+    SILENCE,
+    STRAIGHT,
+    Motion,
+)
 
 MotionShares = tuple[float, float, float]
 SignalShares = tuple[float, float, float, float]
@@ -16,34 +27,14 @@ SignalShares = tuple[float, float, float, float]
 # Sums for two weighted regressions of a target's squared changes of velocity.
 NOISE_WEIGHT, NOISE_SUM, TURN_WEIGHT, TURN_SUM, SPEED_SUM = range(5)
 
-EVIDENCE = record(
-    motion_counts=("f4", (1, N_MODELS)),
-    motion_transitions=("f4", (N_MODELS, N_MODELS)),
-    signal_counts=("f4", N_SIGNALS),
-    signal_transitions=("f4", (N_SIGNALS, N_SIGNALS)),
-    manoeuvres=("f4", 5),
-)
-
-# Plots summed over the open window of time, and over the two before it.
 _WEIGHT, _TIME, _EAST, _NORTH = range(4)
 _OLDER, _NEWER, _OPEN = range(3)
-WINDOWS = record(sums=("f4", (3, 4)), opened_s="f4", last_signal="i4")
 _WINDOW_S = 3.0
 _TYPICAL_NOISE_PSD = 5.0  # only weights the regressions
 
 
 @compiled
-def clear_evidence(evidence: Record) -> None:
-    for state in range(N_MODELS):
-        put(evidence.motion_transitions, state, 0.0)
-        put(evidence.signal_transitions, state, 0.0)
-        evidence.motion_counts[0, state] = evidence.signal_counts[state] = 0.0
-    for index in range(len(evidence.manoeuvres)):
-        evidence.manoeuvres[index] = 0.0
-
-
-@compiled
-def pool_evidence(pool: Record, more: Record) -> None:
+def pool_evidence(pool: Evidence, more: Evidence) -> None:
     for state in range(N_MODELS):
         _add_to_row(pool.motion_transitions, state, get(more.motion_transitions, state))
         _add_to_row(pool.signal_transitions, state, get(more.signal_transitions, state))
@@ -54,16 +45,15 @@ def pool_evidence(pool: Record, more: Record) -> None:
 
 
 @compiled
-def begin_evidence(track: Record) -> None:
-    clear_evidence(track.evidence)
-    for window in range(3):
-        put(track.windows.sums, window, 0.0)
-    track.windows.opened_s, track.windows.last_signal = 0.0, -1
+def begin_evidence(track: Track) -> None:
+    clear(track.evidence)
+    clear(track.windows)
+    track.windows.last_signal = NONE
     track.motion_entropy = track.signal_entropy = 1.0
 
 
 @compiled
-def count_motion(track: Record, plot: Record, motion: Record, step_s: float) -> None:
+def count_motion(track: Track, plot: Plot, motion: Motion, step_s: float) -> None:
     """Eq 26-32 with model probabilities as soft counts, since hard ones collapse the entropy."""
     evidence, now, before = track.evidence, get(track.probabilities, 0), track.earlier_probabilities
     _add_to_row(evidence.motion_counts, 0, now)
@@ -130,7 +120,7 @@ def _velocity(start: Any, end: Any) -> tuple[float, float, float]:
 
 
 @compiled
-def count_signal(track: Record, signal: int, intercept_probability: float) -> None:
+def count_signal(track: Track, signal: int, intercept_probability: float) -> None:
     """Eq 28-29 and 33-35. A look without an intercept counts as silence."""
     track.evidence.signal_counts[signal] += 1
     if track.windows.last_signal >= 0:
@@ -141,26 +131,41 @@ def count_signal(track: Record, signal: int, intercept_probability: float) -> No
 
 
 @compiled
-def radar_samples(evidence: Record) -> float:
-    """Rounded, since soft counts sum to a whole number only nearly, and thresholds sit on those."""
-    return np.rint(total(get(evidence.motion_counts, 0)))
+def adopt_class(
+    track: Track, classes: Records[KnownClass], index: int, intercept_probability: float
+) -> None:
+    if index == track.class_index:
+        return
+    track.class_index = index
+    if index == NONE:
+        track.motion_entropy = entropy(motion_shares(track.evidence))
+        track.signal_entropy = entropy(signal_shares(track.evidence, intercept_probability))
+    else:
+        track.motion_entropy = entropy(classes[index].profile.motion)
+        track.signal_entropy = entropy(classes[index].profile.signal)
 
 
 @compiled
-def esm_samples(evidence: Record) -> float:
+def radar_samples(evidence: Evidence) -> float:
+    """Rounded, since soft counts sum to a whole number only nearly, and thresholds sit on those."""
+    return float(math.floor(total(get(evidence.motion_counts, 0)) + 0.5))
+
+
+@compiled
+def esm_samples(evidence: Evidence) -> float:
     counts = evidence.signal_counts
     return float(counts[0] + counts[1] + counts[2] + counts[3])
 
 
 @compiled
-def motion_shares(evidence: Record) -> MotionShares:
+def motion_shares(evidence: Evidence) -> MotionShares:
     """Eq 26 over straight, turning and hard."""
-    counts, each = evidence.motion_counts[0], 1 / radar_samples(evidence)
+    counts, each = evidence.motion_counts[0], 1 / max(radar_samples(evidence), 1.0)
     return counts[STRAIGHT] * each, (counts[LEFT] + counts[RIGHT]) * each, counts[HARD] * each
 
 
 @compiled
-def signal_shares(evidence: Record, intercept_probability: float) -> SignalShares:
+def signal_shares(evidence: Evidence, intercept_probability: float) -> SignalShares:
     """Eq 28, corrected for the emissions that a receiver misses and so counts as silence."""
     counts = evidence.signal_counts
     heard = esm_samples(evidence) - counts[SILENCE]

@@ -4,7 +4,7 @@ A Gaussian is stored as a table of 27 rows. Mixtures are merged through their ra
 add linearly and so keep the spread of the means.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from radar_envs.compiled.algebra import (
     Matrix,
@@ -28,13 +28,22 @@ from radar_envs.compiled.algebra import (
 )
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.lanes import get, put
-from radar_envs.network.maths.records import record
-from radar_envs.network.motion import N_MODELS, coordinated_turn
+from radar_envs.compiled.records import (
+    Array,
+    Record,
+)
+from radar_envs.world.motion import N_MODELS, coordinated_turn
 
 POSITION, VELOCITY, POSITION_COVARIANCE, CROSS_COVARIANCE, VELOCITY_COVARIANCE = 0, 3, 6, 12, 21
 N_ROWS = 27
-SINGLE = record(table=("f8", N_ROWS))
-MIXTURE = record(table=("f8", (N_ROWS, N_MODELS)))
+
+
+class Single(Record):
+    table: Annotated[Array, "f8", N_ROWS]
+
+
+class Mixture(Record):
+    table: Annotated[Array, "f8", N_ROWS, N_MODELS]
 
 
 class Gaussian(NamedTuple):

@@ -1,4 +1,4 @@
-"""The two network tasks, which differ in their reward."""
+"""Good tracks at little radar time."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,13 +7,6 @@ from radar_envs.network.config import QuietTrackingSettings
 from radar_envs.network.simulator import NetworkSimulator
 
 COST_SCALE_M = 25.0
-
-
-class ModeSelection(NetworkSimulator):
-    """Each node earns the chosen mode's entry of Eq 42, which does not measure tracking."""
-
-    def agent_rewards(self) -> NDArray[np.float64]:
-        return np.array(self.worlds.nodes["entropy_reward"])
 
 
 class QuietTracking(NetworkSimulator):

@@ -1,1 +1,0 @@
-"""Small numerical tools that the network's kernels are written in."""

@@ -1,0 +1,152 @@
+"""The last step's public data, as columns over a whole batch. `present` marks the real rows."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from radar_envs.network.config import NetworkSettings
+from radar_envs.network.memory import Worlds
+from radar_envs.tracking.gaussians import POSITION_COVARIANCE, VELOCITY
+from radar_envs.tracking.tracks import NONE
+
+Columns = dict[str, Any]
+
+_AXES = ("east", "north", "up")
+_PAIRS = tuple(zip(*np.triu_indices(3), strict=True))
+
+
+def filled(records: Any, counts: Any) -> tuple[Any, Any]:
+    """The rows that any world uses, and which of them each one does."""
+    used = records[..., : np.max(counts, initial=0)]
+    return used, np.arange(used.shape[-1]) < counts[..., None]
+
+
+def finish(present: Any, **columns: Any) -> Columns:
+    """Each column gets the shape of `present`, and zero in the rows that are not there."""
+    table = {
+        name: np.where(present, values, np.zeros((), values.dtype))
+        for name, values in columns.items()
+    }
+    return {**table, "present": present}
+
+
+def by_axis(vectors: Any, unit: str) -> Columns:
+    return {f"{axis}_{unit}": vectors[..., index].astype(float) for index, axis in enumerate(_AXES)}
+
+
+def by_pair(triangles: Any) -> Columns:
+    return {
+        f"cov_{_AXES[one]}_{_AXES[other]}_m2": triangles[..., index].astype(float)
+        for index, (one, other) in enumerate(_PAIRS)
+    }
+
+
+def _node_numbers(worlds: Worlds) -> Any:
+    return np.arange(worlds.nodes.shape[1])
+
+
+def _nodes(worlds: Worlds, config: NetworkSettings) -> Columns:
+    nodes, numbers = worlds.nodes, _node_numbers(worlds)
+    return finish(
+        numbers < worlds.status["n_nodes"][:, None],
+        id=numbers,
+        **by_axis(nodes["position_m"], "m"),
+        coverage_radius_m=nodes["coverage_radius_m"],
+        mode=nodes["mode"],
+    )
+
+
+def _detections(worlds: Worlds, config: NetworkSettings) -> Columns:
+    detections, present = filled(worlds.detections, worlds.nodes["n_detections"])
+    range_m, azimuth, elevation = (
+        detections[name].astype(float) for name in detections.dtype.names
+    )
+    sight = (
+        np.sin(azimuth) * np.cos(elevation),
+        np.cos(azimuth) * np.cos(elevation),
+        np.sin(elevation),
+    )
+    places_m = worlds.nodes["position_m"][:, :, None] + range_m[..., None] * np.stack(
+        sight, axis=-1
+    )
+    return finish(
+        present,
+        node=_node_numbers(worlds)[:, None],
+        range_m=range_m,
+        azimuth_rad=azimuth,
+        elevation_rad=elevation,
+        **by_axis(places_m, "m"),
+    )
+
+
+def _intercepts(worlds: Worlds, config: NetworkSettings) -> Columns:
+    intercepts, present = filled(worlds.intercepts, worlds.nodes["n_intercepts"])
+    return finish(
+        present,
+        node=_node_numbers(worlds)[:, None],
+        bearing_rad=intercepts["bearing_rad"].astype(float),
+        signal=intercepts["signal"],
+    )
+
+
+def _node_tracks(worlds: Worlds, config: NetworkSettings) -> Columns:
+    tracks, present = filled(worlds.tracks, worlds.filters["n_tracks"])
+    shares, mixture = tracks["probabilities"], tracks["mixture"]
+    spread = mixture[..., :VELOCITY, :] - tracks["position_m"][..., None]
+    covariances = mixture[..., POSITION_COVARIANCE : POSITION_COVARIANCE + 6, :] + np.stack(
+        [spread[..., one, :] * spread[..., other, :] for one, other in _PAIRS], axis=-2
+    )
+    pools = np.where(present, tracks["pool"], NONE)
+    fused_ids = worlds.pools["id"][np.arange(len(pools))[:, None, None], pools]
+    return finish(
+        present,
+        node=_node_numbers(worlds)[:, None],
+        id=tracks["label"],
+        fused_id=np.where(pools == NONE, NONE, fused_ids),
+        **by_axis(worlds.nodes["position_m"][:, :, None] + tracks["position_m"], "m"),
+        **by_axis(np.sum(shares * mixture[..., VELOCITY : VELOCITY + 3, :], axis=-1), "m_s"),
+        **by_pair(np.sum(shares * covariances, axis=-1)),
+        existence=tracks["existence"],
+        confirmed=(tracks["hits"] >= 2) & (tracks["existence"] > 0.5),
+        age_s=tracks["age_steps"] * config.step_s,
+        time_since_radar_s=tracks["coast_steps"] * config.step_s,
+        class_index=tracks["class_index"],
+    )
+
+
+def _tracks(worlds: Worlds, config: NetworkSettings) -> Columns:
+    tracks, present = filled(worlds.fused, worlds.status["centre"]["n_fused"])
+    return finish(
+        present,
+        id=tracks["id"],
+        **by_axis(tracks["position_m"], "m"),
+        **by_axis(tracks["velocity_m_s"], "m_s"),
+        **by_pair(tracks["covariance_m2"]),
+        n_nodes=tracks["n_nodes"],
+        time_since_radar_s=tracks["coast_steps"] * config.step_s,
+    )
+
+
+def _targets(worlds: Worlds, config: NetworkSettings) -> Columns:
+    targets, present = filled(worlds.targets, worlds.status["population"]["n_targets"])
+    return finish(
+        present,
+        id=targets["id"],
+        **by_axis(targets["position_m"], "m"),
+        **by_axis(targets["velocity_m_s"], "m_s"),
+        class_index=targets["true_class"],
+        signal=targets["signal"],
+        age_s=targets["age_s"],
+        covered=worlds.covered[:, : targets.shape[1]],
+    )
+
+
+TABLES: dict[str, Callable[[Worlds, NetworkSettings], Columns]] = {
+    "nodes": _nodes,
+    "detections": _detections,
+    "intercepts": _intercepts,
+    "node_tracks": _node_tracks,
+    "tracks": _tracks,
+    "targets": _targets,
+}

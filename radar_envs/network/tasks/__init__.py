@@ -1,0 +1,1 @@
+"""The network's tasks, each a simulator with its reward."""

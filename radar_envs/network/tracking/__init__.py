@@ -1,1 +1,0 @@
-"""From detections to node tracks, and from node tracks to the fusion centre's picture."""

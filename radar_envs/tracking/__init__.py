@@ -1,0 +1,1 @@
+"""From detections to tracks, from tracks to one picture, and how far that is from the truth."""
