@@ -41,7 +41,7 @@ def record_scans(task: str) -> tuple[NetworkSettings, list[list[np.ndarray]]]:
     for _ in range(config.steps_per_epoch - 1):
         simulator.step(np.ones((1, config.n_nodes)))
         worlds, scans = simulator.worlds, []
-        targets_m = worlds.targets["position_m"][0, : worlds.status["n_targets"][0]]
+        targets_m = worlds.targets["position_m"][0, : worlds.status["population"]["n_targets"][0]]
         for node_m in worlds.nodes["position_m"][0]:
             seen_m = targets_m[np.hypot(*(targets_m - node_m)[:, :2].T) < radius_m] - node_m
             seen_m = seen_m[rng.random(len(seen_m)) < config.detection_probability]

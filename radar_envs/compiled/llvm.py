@@ -158,6 +158,12 @@ def _local(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return memory
 
 
+@_implements(records.assign, lambda into, source: types.none if into == source else None)
+def _assign(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    cgutils.raw_memmove(builder, *arguments, cgutils.intp_t(signature.args[0].size), 1)
+    return context.get_dummy_value()
+
+
 @_implements(records.clear, lambda item: types.none)
 def _clear(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     cgutils.memset(builder, arguments[0], cgutils.intp_t(signature.args[0].size), 0)

@@ -33,8 +33,9 @@ class RecordClass(type):
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if name != "dtype":
                 kind, *shape = [hint] if isinstance(hint, RecordClass) else hint.__metadata__
-                fields.append((name, getattr(kind, "dtype", kind), tuple(shape)))
-        cls.dtype = np.dtype((np.record, np.dtype(fields, align=True)))
+                fields.append((name, getattr(kind, "_fields", kind), tuple(shape)))
+        cls._fields = np.dtype(fields, align=True)  # for nesting: np.record loses its alignment
+        cls.dtype = np.dtype((np.record, cls._fields))
 
 
 class Record(metaclass=RecordClass):
@@ -68,6 +69,13 @@ def zeros(shape: int | tuple[int, ...], kind: type[Kind]) -> Records[Kind]:
 def local(kind: type[Kind]) -> Kind:
     """An uninitialised record on the calling function's stack."""
     return zeros(1, kind)[0]
+
+
+def assign(into: Kind, source: Kind) -> None:
+    """Copy a record. Numba's own `=` moves one byte by byte, and is slow to compile."""
+    fields: Any = into
+    for name in into.dtype.names or ():
+        fields[name] = getattr(source, name)
 
 
 def clear(item: Record) -> None:

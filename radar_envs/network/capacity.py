@@ -42,7 +42,7 @@ class Capacity(NamedTuple):
 
 
 def never_reached(mean: float, extra_each: float = 0.0, others: float = 0.0) -> int:
-    """Chernoff's bound on Poisson(`mean`) groups of 1 + Poisson(`extra_each`), and Poisson(`others`)."""
+    """Chernoff's bound on `mean` groups of 1 + `extra_each`, and `others`, all Poisson counts."""
     one_group = np.minimum(_SLOPES + extra_each * np.expm1(_SLOPES), 500)
     cumulant = mean * np.expm1(one_group) + others * np.expm1(_SLOPES)
     return math.ceil(np.min((cumulant - math.log(_NEVER)) / _SLOPES)) + 1

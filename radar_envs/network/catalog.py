@@ -10,11 +10,11 @@ NETWORK_TASKS = (
     _task(
         "radar/ModeSelection-v0",
         "Radar or ESM at each node, for the paper's entropy reward",
-        "radar_envs.network.tasks:ModeSelection",
+        "radar_envs.network.tasks.mode_selection:ModeSelection",
     ),
     _task(
         "radar/QuietTracking-v0",
         "Radar or ESM at each node, for good tracks at little radar time",
-        "radar_envs.network.tasks:QuietTracking",
+        "radar_envs.network.tasks.quiet_tracking:QuietTracking",
     ),
 )

@@ -82,7 +82,7 @@ def send_report(
     step: int,
     arrival: int,
 ) -> int:
-    """Queue a node's observation and confirmed tracks, and return the slot. A delay needs a free one."""
+    """Queue an observation and confirmed tracks, and return the slot. A delay needs a free one."""
     for report in reports:
         if report.arrival_step >= arrival or arrival == step:  # overtaken, so never the newest
             report.sent_step = NONE

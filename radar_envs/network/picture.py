@@ -6,7 +6,7 @@ from typing import Any
 from radar_envs.compiled.algebra import add, dot, store, subtract, trace, vector
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.lanes import get, total
-from radar_envs.compiled.records import Array, Records
+from radar_envs.compiled.records import Array, Records, assign
 from radar_envs.compiled.strips import Strips, find_within
 from radar_envs.network.classes.pooling import Archive, move_to_pool, new_id, open_pool
 from radar_envs.network.memory import Worlds
@@ -107,7 +107,7 @@ def drop_strays(
             estimate.group = fused[estimate.group].id
         for row in range(len(fused)):
             if fused[row].id not in (NONE, row):
-                fused[fused[row].id] = fused[row]
+                assign(fused[fused[row].id], fused[row])
     return count
 
 

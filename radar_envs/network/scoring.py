@@ -43,7 +43,7 @@ class Totals(Record):
 class NodeScore(Record):
     entropy_reward: f8
     local_gospa_m: f8  # the part of `gospa_m` that lies in its coverage
-    neighbour_radar: f8  # its radiating neighbours, each weighted by the share that it overlaps
+    neighbour_radar: f8  # its radiating neighbours, each by the share of its disc inside this one
 
 
 class Label(Record):

@@ -39,7 +39,7 @@ class NetworkSimulator(TeamSimulator):
         self.worlds = memory.allocate_worlds(config, self.room, n_worlds)
         self._scratch: dict[int, tuple[memory.NodeScratch, memory.WorldScratch]] = {}
         self._is_cramped = False
-        self._own = OwnStages(self, sensor, tracker) if sensor or tracker else None
+        self._own = OwnStages(self.model, sensor, tracker) if sensor or tracker else None
 
         slots = config.node_slots
         self._slots = np.arange(slots)

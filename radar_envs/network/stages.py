@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from radar_envs.compiled.algebra import add, dot, store, subtract, vector
+from radar_envs.compiled.arrays import set_all
 from radar_envs.compiled.jit import compiled, expanded
 from radar_envs.compiled.random import Counter, poisson, subkey, uniform
-from radar_envs.compiled.records import Array, Records, clear, local, prefetch
+from radar_envs.compiled.records import Array, Records, assign, clear, local, prefetch
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.classes.formation import form_classes
 from radar_envs.network.classes.library import associate_classes
@@ -71,7 +72,8 @@ def begin_episode(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     status.scores.n_classes = status.centre.n_classes = constants.oracle_classes
     status.scores.class_accuracy = constants.oracle_classes > 0
     for index in range(len(world.library)):
-        world.library[index], world.class_labels[index] = model.library[index], index
+        assign(world.library[index], model.library[index])
+        world.class_labels[index] = index
 
     stream[0], region_m = subkey(status.key, NODES), constants.airspace.region_m
     count = (
@@ -83,8 +85,7 @@ def begin_episode(world: Worlds, model: Model, scratch: WorldScratch) -> None:
         clear(node)
         clear(world.filters[index])
         clear(world.node_scores[index])
-        for entry in range(world.observations.shape[1]):
-            world.observations[index, entry] = 0.0
+        set_all(world.observations[index], 0.0)
         node.coverage_radius_m, node.steps_since_radar = equipment.coverage_radius_m, _NEVER_STEPS
         if constants.placed_nodes:
             store(node.position_m, vector(equipment.position_m))
@@ -103,8 +104,7 @@ def begin_epoch(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     draw_targets(world.targets, status.population, model.traffic, constants.airspace)
     status.step = status.centre.n_fused = status.centre.next_pool = 0
     status.totals.associations = status.totals.right_associations = 0.0
-    for index in range(status.population.n_targets):
-        world.covered[index] = False
+    set_all(world.covered, False)
     for index in range(status.n_nodes):
         link, reports = world.links[index], world.reports[index]
         world.filters[index].n_tracks = link.last_arrival_step = 0
@@ -273,8 +273,7 @@ def score(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     scores, totals, cutoff_m = status.scores, status.totals, constants.gospa_cutoff_m
     targets, nodes = world.targets[: status.population.n_targets], world.nodes[: status.n_nodes]
     fused, covered = world.fused[: status.centre.n_fused], world.covered[: len(targets)]
-    for target in range(len(targets)):
-        covered[target] = False
+    set_all(covered, False)
     for index in range(len(nodes)):
         for target in world.in_view[index, 1 : 1 + world.in_view[index, 0]]:
             covered[target] = True
@@ -290,9 +289,10 @@ def score(world: Worlds, model: Model, scratch: WorldScratch) -> None:
             local_m += costs_m[target]
         own.local_gospa_m, own.neighbour_radar = local_m * each, 0.0
         for slot in range(node.n_neighbours):
-            own.neighbour_radar += (
-                area_share(node.overlaps[slot]) * nodes[node.neighbours[slot]].mode
-            )
+            other = nodes[node.neighbours[slot]]
+            shared_m2 = area_share(node.overlaps[slot]) * node.coverage_radius_m**2
+            whole_m2 = area_share(other.in_region) * other.coverage_radius_m**2
+            own.neighbour_radar += other.mode * shared_m2 / max(whole_m2, shared_m2, 1.0)
         entries = world.observations[index]
         motion, signal = entries[Observation.MOTION_ENTROPY], entries[Observation.SIGNAL_ENTROPY]
         own.entropy_reward = motion if node.mode else signal  # Eq 42
@@ -373,8 +373,7 @@ def observe(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> No
 def observe_picture(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     """The rest of the state: the fused tracks, and how far the epoch has come."""
     status, constants, state = world.status, model.constants[0], world.state
-    for entry in range(status.n_nodes * N_NODE_STATE_ENTRIES, len(state)):
-        state[entry] = 0.0
+    set_all(state[status.n_nodes * N_NODE_STATE_ENTRIES :], 0.0)
     if is_between_epochs(status, constants):
         return
     rows, airspace = state[len(world.nodes) * N_NODE_STATE_ENTRIES : -1], constants.airspace

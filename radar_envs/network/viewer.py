@@ -34,7 +34,8 @@ def draw_network(world: Worlds, config: NetworkSettings) -> NDArray[np.uint8]:
 
     side_km = (0, config.region_km)
     axes.set(xlim=side_km, ylim=side_km, xlabel="East (km)", ylabel="North (km)")
-    title = f"Epoch {status['epoch'] + (status['step'] < config.steps_per_epoch)}, {status['step'] * config.step_s:.1f} s"
+    epoch = status["epoch"] + (status["step"] < config.steps_per_epoch)
+    title = f"Epoch {epoch}, {status['step'] * config.step_s:.1f} s"
     if status["step"]:
         title += f"    GOSPA {status['scores']['gospa_m']:.0f} m"
     axes.set_title(title, loc="left", fontsize=11)

@@ -18,6 +18,7 @@ from radar_envs.compiled.algebra import (
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.records import (
     Records,
+    assign,
 )
 from radar_envs.compiled.series import sine_and_cosine
 from radar_envs.tracking.assumptions import Assumptions
@@ -38,7 +39,8 @@ def form_plots(plots: Records[Plot], detections: Records[Detection], assumed: As
     count = first_open = 0
     for detection in detections:
         spare = plots[count]
-        spare.first, spare.detections = detection, 0.0
+        assign(spare.first, detection)
+        spare.detections = 0.0
         store(spare.offsets, (0.0, 0.0, 0.0))
         while plots[first_open].first.range_m < detection.range_m - reach_m:
             first_open += 1

@@ -12,6 +12,7 @@ from radar_envs.compiled.records import (
     Float3,
     Record,
     Records,
+    assign,
     f4,
     f8,
     i4,
@@ -108,10 +109,6 @@ class KnownClass(Record):
     speed_m_s: f8  # typical
 
 
-class _Held(Record):
-    track: Track
-
-
 @compiled
 def is_confirmed(track: Track) -> bool:
     return bool((track.hits >= 2) & (track.existence > 0.5))
@@ -156,10 +153,10 @@ def retire(state: Filter, tracks: Records[Track], index: int) -> None:
     if index == last:
         return
     if tracks[index].pool == NONE:  # nothing to hand in, as with most false alarms
-        tracks[index] = tracks[last]
+        assign(tracks[index], tracks[last])
         tracks[last].pool = NONE
     else:
-        held = local(_Held)
-        held.track = tracks[index]
-        tracks[index] = tracks[last]
-        tracks[last] = held.track
+        held = local(Track)
+        assign(held, tracks[index])
+        assign(tracks[index], tracks[last])
+        assign(tracks[last], held)

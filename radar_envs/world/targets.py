@@ -14,6 +14,7 @@ from radar_envs.compiled.records import (
     Double3,
     Record,
     Records,
+    assign,
     f8,
     i4,
     i8,
@@ -109,7 +110,7 @@ def advance_targets(
         if uniform(stream) >= airspace.survival_probability:
             continue
         if survivors < index:
-            targets[survivors] = targets[index]
+            assign(targets[survivors], targets[index])
         target = targets[survivors]
         survivors += 1
         kind = traffic.classes[target.true_class]

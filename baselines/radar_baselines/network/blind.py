@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
 from radar_envs.network.config import NetworkSettings
 from radar_envs.policy import Policy
@@ -36,7 +38,7 @@ class RadarOnly(Policy):
 class RandomRadar(Policy):
     """Each node radiates with a fixed probability."""
 
-    share: float = 0.8
+    share: Annotated[float, Field(ge=0, le=1)] = 0.8
 
     def reset(self, config: NetworkSettings, rngs: Sequence[np.random.Generator]) -> None:
         self._draws = NodeDraws(rngs, config.node_slots)
@@ -52,9 +54,9 @@ class Periodic(Policy):
     All radiate for the first `opening` steps of an epoch, to find its new targets.
     """
 
-    period: int = 5
-    burst: int = 2
-    opening: int = 3
+    period: Annotated[int, Field(ge=1)] = 5
+    burst: Annotated[int, Field(ge=0)] = 2
+    opening: Annotated[int, Field(ge=0)] = 3
 
     def reset(self, config: NetworkSettings, rngs: Sequence[np.random.Generator]) -> None:
         self._steps_per_epoch, self._step = config.steps_per_epoch, 0

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_baselines.network.cells import OUTSIDE, CoveredCells, covered_cells
 from radar_envs.compiled.jit import compiled, kernel
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.layout import (
@@ -24,8 +25,6 @@ from radar_envs.network.layout import (
 )
 from radar_envs.policy import Policy
 
-_CELLS_PER_RADIUS = 4
-
 
 class _Terms(NamedTuple):
     """Lengths are in metres, and values in metres of GOSPA summed over the targets."""
@@ -33,11 +32,6 @@ class _Terms(NamedTuple):
     price: float
     track_weight: float
     search_value: float
-    radius: float
-    cell_side: float
-    range_variance: float
-    angle_variance: float
-    detection_probability: float
 
 
 @dataclass
@@ -73,30 +67,39 @@ class Coordinated(Policy):
     central = True
 
     def reset(self, config: NetworkSettings, rngs: Sequence[np.random.Generator]) -> None:
-        radius_m, region_m = 1000 * config.coverage_radius_km, 1000 * config.region_km
-        cells = math.ceil(_CELLS_PER_RADIUS * region_m / radius_m)
         price_m = getattr(config, "radar_price_m", 20.0) if self.price_m is None else self.price_m
         self._config = config
         self._terms = _Terms(
             price=price_m * max(config.mean_targets, 1.0) / config.n_nodes,
             track_weight=float(self.track_weight),
             search_value=self.search_weight * config.gospa_cutoff_m / 2,
-            radius=radius_m,
-            cell_side=region_m / cells,
-            range_variance=config.range_sigma_m**2 / config.detections_per_target,
-            angle_variance=math.radians(config.angle_sigma_deg) ** 2 / config.detections_per_target,
-            detection_probability=config.detection_probability,
         )
-        self._unseen = np.zeros((len(rngs), cells, cells))  # expected targets without a track
+        each, cells = config.per_node, config.per_node("detections_per_target")
+        self._sensors = np.column_stack(
+            [
+                1000 * config.radar_range_km,
+                each("assumed_range_sigma_m") ** 2 / cells,
+                np.radians(each("assumed_angle_sigma_deg")) ** 2 / cells,
+                each("assumed_detection_probability"),
+            ]
+        )
+        self._map: CoveredCells | None = None
         self._unconfirmed = np.zeros((len(rngs), config.node_slots))
         self._idle_s = np.zeros((len(rngs), config.node_slots))
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.bool_]:
         config = self._config
         nodes, tracks, epoch_phase = split_state(observations, config.node_slots)
-        targets_per_cell = config.mean_targets / self._unseen[0].size
-        self._unseen += targets_per_cell * max(config.death_rate_per_s, 1e-3) * config.step_s
-        self._unseen[epoch_phase == 0] = targets_per_cell
+        if self._map is None:
+            places = nodes[..., [NodeState.EAST, NodeState.NORTH]].astype(float)
+            self._map = covered_cells(
+                config.region_km * places, config.radar_range_km, config.region_km
+            )
+            self._unseen = np.zeros(len(self._map.worlds))  # expected targets without a track
+        per_cell = config.per_node("assumed_target_density_per_km2").mean() * self._map.area_km2
+        self._unseen += per_cell * max(config.death_rate_per_s, 1e-3) * config.step_s
+        if not epoch_phase.all():
+            self._unseen[(epoch_phase == 0)[self._map.worlds]] = per_cell
         self._unconfirmed[epoch_phase == 0] = self._idle_s[epoch_phase == 0] = 0
 
         n_tracks = np.count_nonzero(tracks[..., TrackState.PRESENT], axis=1)
@@ -112,6 +115,8 @@ class Coordinated(Policy):
             node_rows,
             track_rows,
             n_tracks,
+            self._sensors,
+            self._map.of_node,
             self._unseen,
             self._unconfirmed,
             self._terms,
@@ -159,6 +164,8 @@ def schedule_radars(
     nodes: Any,
     tracks: Any,
     n_tracks: Any,
+    sensors: Any,
+    cells: Any,
     unseen: Any,
     unconfirmed: Any,
     terms: _Terms,
@@ -174,8 +181,10 @@ def schedule_radars(
                 break
             east_m, north_m, readiness, own_value, holds_tracks = nodes[world, best]
             chosen = best == renewed
-            sharpened_m = _look(present, east_m, north_m, readiness, holds_tracks, terms, chosen)
-            found = _search(unseen[world], east_m, north_m, terms, chosen)
+            sharpened_m = _look(
+                present, east_m, north_m, readiness, holds_tracks, sensors[best], chosen
+            )
+            found = _search(unseen, cells[world, best], sensors[best, 3], chosen)
             value[best] = terms.track_weight * sharpened_m + terms.search_value * found
             value[best] += own_value
             renewed = best
@@ -190,16 +199,17 @@ def _look(
     north_m: float,
     readiness: float,
     holds_tracks: float,
-    terms: _Terms,
+    sensor: Any,
     apply: bool,
 ) -> float:
     """How many metres of uncertainty one node's look takes from the tracks that it covers."""
+    radius_m, range_variance, angle_variance, _ = sensor
     sharpened_m = 0.0
     for index in range(len(tracks)):
         track_east_m, track_north_m, height_m, variance_m2, doubt_m = tracks[index]
         ground_m2 = (track_east_m - east_m) ** 2 + (track_north_m - north_m) ** 2
-        if ground_m2 <= terms.radius**2:
-            noise_m2 = terms.range_variance + 2 * terms.angle_variance * (ground_m2 + height_m**2)
+        if ground_m2 <= radius_m**2:
+            noise_m2 = range_variance + 2 * angle_variance * (ground_m2 + height_m**2)
             after_m2 = 1 / (1 / variance_m2 + readiness / noise_m2)
             sharpened_m += math.sqrt(variance_m2) - math.sqrt(after_m2) + holds_tracks * doubt_m
             if apply:
@@ -208,14 +218,12 @@ def _look(
 
 
 @compiled
-def _search(unseen: Any, east_m: float, north_m: float, terms: _Terms, apply: bool) -> float:
+def _search(unseen: Any, cells: Any, detection_probability: float, apply: bool) -> float:
     """How many new targets one node's look is expected to detect."""
-    east, north = east_m / terms.cell_side - 0.5, north_m / terms.cell_side - 0.5
-    radius, last, found = terms.radius / terms.cell_side, len(unseen) - 1, 0.0
-    for column in range(max(math.ceil(east - radius), 0), min(math.floor(east + radius), last) + 1):
-        half = math.sqrt(max(radius**2 - (column - east) ** 2, 0.0))
-        for row in range(max(math.ceil(north - half), 0), min(math.floor(north + half), last) + 1):
-            found += terms.detection_probability * unseen[column, row]
+    found = 0.0
+    for cell in cells:
+        if cell != OUTSIDE:
+            found += detection_probability * unseen[cell]
             if apply:
-                unseen[column, row] *= 1 - terms.detection_probability
+                unseen[cell] *= 1 - detection_probability
     return found

@@ -7,6 +7,7 @@ from radar_envs.compiled.random import Stream, uniform
 from radar_envs.compiled.records import (
     Record,
     Records,
+    assign,
     f8,
     i4,
     i8,
@@ -50,7 +51,7 @@ def cluster(points: Records[Point], centres: Records[Centroid], stream: Stream) 
     for count in range(2, MAX_CLASSES + 1):
         if count > best_count + 2 or len(points) < count * _LEAST_POINTS:
             break
-        centres[count - 1].profile = points[_promising_seed(points, stream)].profile
+        assign(centres[count - 1].profile, points[_promising_seed(points, stream)].profile)
         for _ in range(_MAX_ITERATIONS):
             if _assign(points, centres[:count]) <= len(points) // 100:
                 break

@@ -7,6 +7,7 @@ from radar_envs.compiled.lanes import get, put, total
 from radar_envs.compiled.random import Stream
 from radar_envs.compiled.records import (
     Records,
+    assign,
     clear,
 )
 from radar_envs.network.classes.clustering import Centroid, Point, cluster
@@ -43,7 +44,7 @@ def form_classes(
         write_profile(points[index].profile, samples[index].evidence, intercept_probability)
     count = cluster(points, centres, stream)
     for index in range(count):
-        library[index].profile = centres[index].profile
+        assign(library[index].profile, centres[index].profile)
         clear(library[index].evidence)
     for index in range(len(samples)):
         sample = samples[index]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Record, Records, clear, i4, i8
+from radar_envs.compiled.records import Record, Records, assign, clear, i4, i8
 from radar_envs.tracking.evidence import esm_samples, pool_evidence, radar_samples
 from radar_envs.tracking.tracks import NONE, Evidence, Track
 
@@ -83,7 +83,8 @@ def move_to_pool(track: Track, index: int, archive: Archive) -> None:
         and radar_samples(pool.evidence) >= _LEAST_RADAR_SAMPLES
     ):
         sample = archive.samples[centre.n_samples % len(archive.samples)]
-        sample.evidence, sample.id, sample.pool = pool.evidence, pool.id, left
+        assign(sample.evidence, pool.evidence)
+        sample.id, sample.pool = pool.id, left
         centre.n_samples += 1
 
 

@@ -9,6 +9,7 @@ from radar_envs.compiled.records import (
     Array,
     Record,
     Records,
+    assign,
     f8,
 )
 from radar_envs.compiled.series import atan2
@@ -88,7 +89,7 @@ def sort_by_range(detections: Records[Detection]) -> None:
         moving = detections[index]
         held = moving.range_m, moving.azimuth_rad, moving.elevation_rad
         while index > 0 and detections[index - 1].range_m > held[0]:
-            detections[index] = detections[index - 1]
+            assign(detections[index], detections[index - 1])
             index -= 1
         moving = detections[index]
         moving.range_m, moving.azimuth_rad, moving.elevation_rad = held

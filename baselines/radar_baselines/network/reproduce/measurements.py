@@ -86,7 +86,7 @@ def target_ages(episodes: int, duration_s: float = 30) -> tuple[NDArray[Any], ..
     policy, counts, ages_s = load_policy("radar-only", TASK), [], []
     start_episodes(policy, simulator, range(episodes), 0, Purpose.EVALUATION)
     for _ in play(policy, simulator):
-        counts.append(simulator.worlds.status["n_targets"].copy())
+        counts.append(simulator.worlds.status["population"]["n_targets"].copy())
         own_s = simulator.worlds.targets["age_s"]
         ages_s.append(own_s.mean(axis=1, where=np.arange(own_s.shape[1]) < counts[-1][:, None]))
     time_s = simulator.config.step_s * np.arange(1, len(counts) + 1)
