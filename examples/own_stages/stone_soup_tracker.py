@@ -60,7 +60,7 @@ class StoneSoupTracker:
         estimates = np.zeros(len(self.tracks), TrackEstimate)
         for estimate, track in zip(estimates, self.tracks, strict=True):
             estimate.id, estimate.confirmed = track.id, track.hits >= 2
-            estimate.mean = np.ravel(track.mean)[OURS]
+            estimate.state = np.ravel(track.mean)[OURS]
             estimate.covariance = track.covar[np.ix_(OURS, OURS)]
             estimate.coast_steps = track.coast_steps
         return estimates

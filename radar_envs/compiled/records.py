@@ -32,6 +32,10 @@ class RecordClass(type):
         fields = []
         for name, hint in get_type_hints(cls, include_extras=True).items():
             if name != "dtype":
+                if hasattr(np.recarray, name):
+                    raise TypeError(
+                        f"Python would read the field '{name}' as NumPy's own attribute"
+                    )
                 kind, *shape = [hint] if isinstance(hint, RecordClass) else hint.__metadata__
                 fields.append((name, getattr(kind, "_fields", kind), tuple(shape)))
         cls._fields = np.dtype(fields, align=True)  # for nesting: np.record loses its alignment
@@ -56,7 +60,7 @@ class Records(Protocol[Kind]):
     def __getitem__(self, index: slice) -> "Records[Kind]": ...
     @overload
     def __getitem__(self, index: str | tuple[Any, ...] | Array) -> Any: ...
-    def __setitem__(self, index: Any, value: Kind | Array | int) -> None: ...
+    def __setitem__(self, index: Any, value: Any) -> None: ...
     def __iter__(self) -> Iterator[Kind]: ...
     def __len__(self) -> int: ...
 

@@ -48,7 +48,7 @@ def never_reached(mean: float, extra_each: float = 0.0, others: float = 0.0) -> 
     return math.ceil(np.min((cumulant - math.log(_NEVER)) / _SLOPES)) + 1
 
 
-def initial_capacity(config: NetworkSettings) -> Capacity:
+def initial_capacity(config: NetworkSettings, own_sensor: bool = False) -> Capacity:
     """It refuses settings that are past the limits."""
     each, density = config.per_node, config.target_density_per_km2
     _check_limit("nodes (n_nodes)", config.n_nodes, MAX_NODES)
@@ -58,8 +58,8 @@ def initial_capacity(config: NetworkSettings) -> Capacity:
     returns = covered + false_alarms
     _check_limit("targets and false alarms in one node's scan", returns, MAX_RETURNS_A_SCAN)
     detections = never_reached(covered, each("detections_per_target").max() - 1, false_alarms)
-    # A tracker that expects too little noise may take every detection for a plot.
-    splits = any(
+    # Every detection may be a plot, if the tracker expects less noise than the sensor has.
+    splits = own_sensor or any(
         (each(f"assumed_{name}") < each(name)).any()
         for name in ("range_sigma_m", "angle_sigma_deg")
     )

@@ -33,7 +33,7 @@ class NetworkSimulator(TeamSimulator):
     def __init__(
         self, config: NetworkSettings, n_worlds: int, sensor: Any = None, tracker: Any = None
     ) -> None:
-        self.room = initial_capacity(config)
+        self.room = initial_capacity(config, sensor is not None)
         super().__init__(config, n_worlds, memory.world_bytes(config, self.room))
         self.model = describe_model(config)
         self.worlds = memory.allocate_worlds(config, self.room, n_worlds)

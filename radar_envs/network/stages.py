@@ -6,8 +6,6 @@ A node's stage writes only that node's part of any array, so all nodes can run i
 import math
 from typing import Any
 
-import numpy as np
-
 from radar_envs.compiled.algebra import add, dot, store, subtract, vector
 from radar_envs.compiled.arrays import set_all
 from radar_envs.compiled.jit import compiled, expanded
@@ -358,7 +356,15 @@ def observe(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> No
             node.in_region
         )
         state.n_births = state.unmatched_intercepts = 0
-        observe_node(entries, index, world.nodes, state, none, np.int64(0), constants)
+        observe_node(
+            entries,
+            index,
+            world.nodes,
+            state,
+            none,
+            status.step % constants.steps_per_epoch,
+            constants,
+        )
         write_node_state(row, node, entries, 0.0, region_m)
         return
     held = reports[world.links[index].held_report]

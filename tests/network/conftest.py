@@ -1,19 +1,22 @@
 import functools
 
-import numba
 import numpy as np
 import pytest
 
 from radar_envs import TASKS
+from radar_envs.compiled.jit import kernel
 
 
 @pytest.fixture(scope="session")
 def call():
-    """Call a function that otherwise only kernels can."""
+    """Call a function's machine code. Called directly, it would run as plain Python."""
 
     @functools.cache
     def wrapper(function):
-        return numba.njit(lambda *arguments: function(*arguments))
+        def compiled_call(*arguments):
+            return function(*arguments)
+
+        return kernel(compiled_call)
 
     return lambda function, *arguments: wrapper(function)(*arguments)
 

@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -74,6 +75,24 @@ def test_better_informed_policies_cost_less():
     names = "radar-only", "ucb", "covariance-trigger", "coordinated"
     returns = [scores(name)["return"] for name in names]
     assert returns == sorted(returns)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.05])
+def test_the_trigger_finds_targets_in_sparse_airspace(density):
+    trigger, periodic = (
+        scores(name, target_density_per_km2=density) for name in ("covariance-trigger", "periodic")
+    )
+    assert trigger["gospa_m"] < 1.5 * periodic["gospa_m"]
+
+
+def test_coordinated_maps_only_what_its_nodes_cover():
+    settings = {"region_km": 1000, "coverage_radius_km": 0.1, "target_density_per_km2": 1e-4}
+    scores("coordinated", n_epochs=1, epoch_s=1)  # loads the kernels
+    tracemalloc.start()
+    scores("coordinated", n_epochs=1, epoch_s=1, **settings)
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 50e6
 
 
 def test_the_quick_reproduction_writes_every_figure_with_its_data(tmp_path):

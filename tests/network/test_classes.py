@@ -34,7 +34,7 @@ def test_learned_classes_track_better_than_the_tuned_filter_alone(learned, netwo
 @pytest.mark.parametrize("index", range(3))
 def test_a_class_learns_its_emissions_speed_and_manoeuvres(learned, index):
     kind, classes = DEFAULT_CLASSES[index], learned.worlds.library[:, :3]
-    own = classes[classes["true_class"] == index]
+    own = classes[learned.worlds.class_labels[:, :3] == index]
     assert own["profile"]["signal"].mean(axis=0) == pytest.approx(kind.signal_shares, abs=0.1)
     assert np.median(own["speed_m_s"]) == pytest.approx(kind.speed_m_s, abs=4)
     hard = kind.motion_shares[2]
@@ -60,10 +60,10 @@ def test_the_number_of_classes_is_estimated(network, steps, count):
 
 def test_clusters_agree_with_scikit_learn(call):
     rng = np.random.default_rng(0)
-    points = np.zeros(240, clustering.POINT)
+    points = np.zeros(240, clustering.Point)
     signal = np.vstack([rng.dirichlet(1 + 25 * np.eye(4)[peak], 60) for peak in range(4)])
     points["profile"]["signal"], points["profile"]["motion"] = signal, 1 / 3
-    centres = np.zeros(8, clustering.CENTRE)
+    centres = np.zeros(8, clustering.Centroid)
     assert call(clustering.cluster, points, centres, np.ones(1, np.uint64)) == 4
     theirs = KMeans(4, n_init=3, random_state=0).fit_predict(signal)
     assert adjusted_rand_score(theirs, points["cluster"]) == 1
@@ -80,7 +80,6 @@ def test_true_classes_never_reach_what_agents_see(network, steps):
     """Spoil every stored true class that is not a target's own, at every step."""
     honest, spoiled = network(2, n_epochs=3), network(2, n_epochs=3)
     for _, worlds in zip(steps(honest, 0.7), steps(spoiled, 0.7), strict=True):
-        for records in (worlds.fused, worlds.dossiers, worlds.samples, worlds.library):
-            records["true_class"] = 5
+        worlds.pool_labels["true_class"] = worlds.sample_labels[:] = worlds.class_labels[:] = 5
         np.testing.assert_array_equal(honest.observe(), spoiled.observe())
     assert honest.info()["class_accuracy"].min() > 0.8

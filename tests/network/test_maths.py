@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from radar_envs.compiled import assignment, series, strips
-from radar_envs.compiled.records import record
+from radar_envs.compiled.records import zeros
+from radar_envs.world.targets import Target
 
 
 def test_series_equal_numpy(call):
@@ -47,9 +48,11 @@ def test_sparse_matching_costs_the_same_as_scipy(call, n_rows, n_columns, densit
 @given(st.integers(0, 60), st.floats(0, 8000), st.integers(0))
 def test_strips_find_what_brute_force_finds(call, count, radius_m, seed):
     rng = np.random.default_rng(seed)
-    items = np.zeros(count, record(position_m=("f8", 3)))
+    items = zeros(count, Target)
     items["position_m"], centre_m = rng.uniform(-900, 6000, (count, 3)), rng.uniform(-900, 6000, 3)
-    index = strips.allocate_strips(5000, count)
+    index = strips.Strips(np.zeros(strips.n_starts(5000), int), zeros(count, strips.Point))
     call(strips.sort_into_strips, index, items)
     near = np.linalg.norm((items["position_m"] - centre_m)[:, :2], axis=1) <= radius_m
-    assert sorted(strips.find_within(index, centre_m, radius_m)) == list(np.flatnonzero(near))
+    found = np.zeros(count + 1, int)
+    found = found[: call(strips.find_within, found, index, centre_m, radius_m)]
+    assert sorted(found) == list(np.flatnonzero(near))

@@ -18,10 +18,10 @@ from stonesoup.updater.kalman import KalmanUpdater
 from stonesoup.updater.pointprocess import PHDUpdater
 
 from radar_envs.network.config import DEFAULT_CLASSES
-from radar_envs.network.nodes import NODE
 from radar_envs.tracking import bearings, phd
-from radar_envs.tracking.extraction import PLOT
-from radar_envs.tracking.tracks import TRACK
+from radar_envs.tracking.measurements import Plot
+from radar_envs.tracking.tracks import Birth, Track
+from radar_envs.tracking.tracks import Filter as FilterState
 
 NOISE_M2 = np.array([[400.0, 120, -40], [120, 250, 60], [-40, 60, 300]])
 INTERLEAVED = [0, 3, 1, 4, 2, 5]  # Stone Soup's order: x, vx, y, vy, z, vz
@@ -32,8 +32,12 @@ class Filter:
     """One node's PHD, fed with positions."""
 
     def __init__(self, call, simulator):
-        self.call, self.model, self.library = call, simulator.model[0], simulator.worlds.library[0]
-        self.node, self.slots = np.zeros(1, NODE)[0], np.zeros(32, TRACK)
+        self.call, self.model, self.library = (
+            call,
+            simulator.model.equipment[0].assumed,
+            simulator.worlds.library[0],
+        )
+        self.node, self.slots = np.zeros(1, FilterState)[0], np.zeros(32, Track)
         self.node["undetected"] = 5.0
 
     @property
@@ -44,13 +48,15 @@ class Filter:
         self.call(phd.predict_tracks, self.node, self.slots, self.library, self.model)
 
     def update(self, positions_m):
-        plots, pairs = np.zeros(len(positions_m), PLOT), np.zeros(257, phd.PAIR)
+        plots, pairs = np.zeros(len(positions_m), Plot), np.zeros(257, phd.Pair)
         plots["position_m"] = np.reshape(positions_m, (-1, 3))
         plots["covariance_m2"], plots["variance_m2"] = (
             NOISE_M2[np.triu_indices(3)],
             NOISE_M2.trace(),
         )
-        self.call(phd.update_tracks, self.node, self.slots, plots, pairs, self.library, self.model)
+        births, shared = np.zeros(8, Birth), (self.library, self.model)
+        self.call(phd.update_tracks, self.node, self.slots, births, plots, pairs, *shared)
+        self.call(phd.start_labels, self.node, self.slots, births, *shared)
 
     def scan(self, positions_m):
         self.predict()
@@ -225,7 +231,7 @@ def test_node_tracks_are_consistent_when_the_model_is_right(
     *_, worlds = steps(network(80, task, vertical_noise_ratio=0.5, **settings), radar_share)
     errors = []
     for world, node in np.ndindex(worlds.nodes.shape):
-        targets = worlds.targets[world, : worlds.status["n_targets"][world]]
+        targets = worlds.targets[world, : worlds.status["population"]["n_targets"][world]]
         offsets_m = targets["position_m"] - worlds.nodes["position_m"][world, node]
         truths = np.hstack([offsets_m, targets["velocity_m_s"]])
         count = worlds.reports["n_tracks"][world, node, 0]
@@ -241,10 +247,10 @@ def test_node_tracks_are_consistent_when_the_model_is_right(
 
 def test_several_detections_a_target_do_not_inflate_the_count(network, steps, live):
     *_, worlds = steps(network(20, n_epochs=1, detections_per_target=6))
-    mass = live(worlds.tracks, worlds.nodes["n_tracks"])["weight"].sum()
+    mass = live(worlds.tracks, worlds.filters["n_tracks"])["weight"].sum()
     covered = 0
     for nodes, targets, count in zip(
-        worlds.nodes, worlds.targets, worlds.status["n_targets"], strict=True
+        worlds.nodes, worlds.targets, worlds.status["population"]["n_targets"], strict=True
     ):
         gaps_m = nodes["position_m"][:, None, :2] - targets["position_m"][:count, :2]
         covered += np.sum(np.linalg.norm(gaps_m, axis=2) < 2500)
@@ -254,6 +260,6 @@ def test_several_detections_a_target_do_not_inflate_the_count(network, steps, li
 def test_a_listening_node_predicts_until_the_coasting_limit(network, steps):
     simulator = network(3, n_epochs=1)
     list(steps(simulator, 1, count=10))
-    counts = [worlds.nodes["n_tracks"].sum() for worlds in steps(simulator, 0, count=11)]
+    counts = [worlds.filters["n_tracks"].sum() for worlds in steps(simulator, 0, count=11)]
     assert counts[9] > 0.7 * counts[0] > 0
     assert counts[10] == 0

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from radar_envs.world import flights
+from radar_envs.network import flights
 
 SHARED = Path(__file__).parents[3] / "shared" / "data"
 METRES_PER_DEGREE = 111_319.5
@@ -23,7 +23,7 @@ def circling(folder, speed_m_s, **columns):
 
 def test_targets_fly_the_recording_from_random_places_and_headings(network, steps, live, tmp_path):
     simulator = network(20, traffic=circling(tmp_path, 48), death_rate_per_s=0, n_epochs=1)
-    counts = simulator.worlds.status["n_targets"]
+    counts = simulator.worlds.status["population"]["n_targets"]
     history = np.array([live(worlds.targets, counts) for worlds in steps(simulator)])
     velocity = history["velocity_m_s"][..., :2] @ [1, 1j]
     stayed = history["age_s"][1:] > 0
@@ -38,7 +38,7 @@ def test_targets_fly_the_recording_from_random_places_and_headings(network, step
 
 def test_a_class_column_sets_the_emissions(network, live, tmp_path):
     worlds = network(20, traffic=circling(tmp_path, 48, **{"class": "Small UAV"})).worlds
-    signals = live(worlds.targets, worlds.status["n_targets"])["signal"]
+    signals = live(worlds.targets, worlds.status["population"]["n_targets"])["signal"]
     assert np.mean(signals == 3) == pytest.approx(0.84, abs=0.05)
     with pytest.raises(ValueError, match=r"'zeppelin'.*general-aviation"):
         network(traffic=circling(tmp_path, 48, **{"class": "zeppelin"}))

@@ -3,32 +3,32 @@ import pytest
 from scipy.integrate import quad
 
 from radar_envs.network.config import NetworkSettings
-from radar_envs.network.nodes import NODE
 from radar_envs.network.sensors import esm, radar
 from radar_envs.network.sensors.link_budget import detectable_range_m, intercept_range_km
-from radar_envs.tracking.extraction import PLOT, form_plots
-from radar_envs.world.targets import TARGET
+from radar_envs.tracking.extraction import form_plots
+from radar_envs.tracking.measurements import Detection, Intercept, Plot
+from radar_envs.world.targets import Target
 
-ORIGIN = np.zeros(1, NODE)[0]
+ORIGIN = np.zeros(3)
 NOISE_W = 1.380649e-23 * 290 * 10 * 1e6
 
 
 def one_target(position_m, signal=0):
-    targets = np.zeros(1, TARGET)
+    targets = np.zeros(1, Target)
     targets["position_m"], targets["signal"] = position_m, signal
     return targets
 
 
 def scans(call, model, targets, count):
-    detections, noise = np.zeros(64, radar.DETECTION), np.zeros(224, np.float32)
+    detections, noise = np.zeros(64, Detection), np.zeros(224, np.float32)
     stream, covered = np.ones(1, np.uint64), np.arange(len(targets))
     for _ in range(count):
-        found = call(radar.scan, detections, noise, ORIGIN, targets, covered, model, stream)
+        found = call(radar.scan, detections, noise, ORIGIN, targets, covered, model.radar, stream)
         yield detections[:found].copy()
 
 
 def test_radar_misses_repeats_and_errs_as_set(call, network):
-    model = network(false_alarms_per_scan=0).model[0]
+    model = network(false_alarms_per_scan=0).model.equipment[0]
     seen = list(scans(call, model, one_target((1200, -500, 400)), 5000))
     counts, detections = np.array(list(map(len, seen))), np.concatenate(seen)
     assert np.mean(counts > 0) == pytest.approx(0.9, abs=0.015)
@@ -44,8 +44,8 @@ def test_radar_misses_repeats_and_errs_as_set(call, network):
 
 
 def test_false_alarms_are_poisson_and_uniform_in_the_coverage(call, network):
-    model = network(false_alarms_per_scan=4).model[0]
-    seen = list(scans(call, model, np.zeros(0, TARGET), 3000))
+    model = network(false_alarms_per_scan=4).model.equipment[0]
+    seen = list(scans(call, model, np.zeros(0, Target), 3000))
     counts, alarms = list(map(len, seen)), np.concatenate(seen)
     assert (np.mean(counts), np.var(counts)) == pytest.approx((4, 4), rel=0.08)
     ground_m = alarms["range_m"] * np.cos(alarms["elevation_rad"])
@@ -56,9 +56,13 @@ def test_false_alarms_are_poisson_and_uniform_in_the_coverage(call, network):
 
 @pytest.mark.parametrize("position_m", [(1200, -500, 400), (0, -2400, 50), (20, 10, 1400)])
 def test_a_target_gives_one_plot_with_an_honest_covariance(call, network, position_m):
-    model, plots, errors = network(false_alarms_per_scan=0).model[0], np.zeros(64, PLOT), []
+    model, plots, errors = (
+        network(false_alarms_per_scan=0).model.equipment[0],
+        np.zeros(64, Plot),
+        [],
+    )
     for detections in filter(len, scans(call, model, one_target(position_m), 1500)):
-        assert call(form_plots, plots, detections, model) == 1
+        assert call(form_plots, plots, detections, model.assumed) == 1
         error_m = plots["position_m"][0] - position_m
         covariance = plots["covariance_m2"][0][[[0, 1, 2], [1, 3, 4], [2, 4, 5]]]
         errors.append(error_m @ np.linalg.solve(covariance, error_m))
@@ -79,8 +83,8 @@ def dipole(cosine):
 
 @pytest.mark.parametrize("range_m", [500, 8000, 13_000, 15_000])
 def test_intercepts_follow_eq_18_with_the_dipoles_nulls(call, network, range_m):
-    model, targets = network().model[0], one_target((range_m, 0, 0), signal=3)
-    intercepts, stream = np.zeros(8000, esm.INTERCEPT), np.ones(1, np.uint64)
+    model, targets = network().model.equipment[0].esm, one_target((range_m, 0, 0), signal=3)
+    intercepts, stream = np.zeros(8000, Intercept), np.ones(1, np.uint64)
     count = call(esm.listen, intercepts, ORIGIN, targets, np.zeros(8000, int), model, stream)
     snr = 0.1 * (0.299792458 / 2.4) ** 2 / ((4 * np.pi * range_m) ** 2 * NOISE_W * 10**0.3)
     in_space = np.mean(snr * dipole(np.linspace(0, 1, 9999, endpoint=False)) >= 1)

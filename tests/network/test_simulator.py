@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import numpy as np
@@ -6,10 +5,12 @@ import pytest
 from scipy.stats import entropy
 
 from radar_envs import TASKS
-from radar_envs.network import memory
+from radar_envs import settings as limits
+from radar_envs.network.capacity import initial_capacity
 from radar_envs.network.layout import Observation, unsquash
 
 MODE_SELECTION, QUIET_TRACKING = "radar/ModeSelection-v0", "radar/QuietTracking-v0"
+RECORDED = Path(__file__).parent / "trajectories.npz"
 BUSY = {"n_epochs": 3, "epoch_s": 10, "latency_median_s": 0.7, "latency_sigma": 1.5}
 
 
@@ -30,32 +31,78 @@ def test_a_world_is_the_same_alone_or_in_any_batch(threads):
     np.testing.assert_array_equal(batch[4], trajectory([6], **BUSY)[0])
 
 
-def test_running_out_of_room_changes_nothing(monkeypatch):
+@pytest.fixture
+def cramp(monkeypatch):
+    def shrink(**lengths):
+        monkeypatch.setattr(
+            "radar_envs.network.simulator.initial_capacity",
+            lambda *arguments: initial_capacity(*arguments)._replace(**lengths),
+        )
+
+    return shrink
+
+
+def test_growing_between_steps_changes_nothing(cramp):
     roomy = trajectory([1, 2], **BUSY)
-    cramped = dict.fromkeys(list(memory.Shortage)[1:], 1)
-    monkeypatch.setattr(memory, "initial_capacities", lambda config: cramped)
+    cramp(tracks=1, reports=2)
     np.testing.assert_array_equal(trajectory([1, 2], **BUSY), roomy)
-    assert min(cramped.values()) > 1
+
+
+@pytest.mark.parametrize("array", ["targets", "in_view", "intercepts", "detections", "plots"])
+def test_nothing_is_dropped_in_silence(cramp, array):
+    cramp(**{array: 2})
+    with pytest.raises(RuntimeError, match="more targets or measurements"):
+        trajectory([1], **BUSY)
+
+
+def test_a_batch_is_refused_as_it_grows_past_its_limit(network, steps, cramp, monkeypatch):
+    cramp(tracks=2)
+    simulator = network(2)
+    monkeypatch.setattr(limits, "MAX_BATCH_BYTES", sum(array.nbytes for array in simulator.worlds))
+    with pytest.raises(ValueError, match="limits are"):
+        list(steps(simulator))
+    assert list(simulator.worlds.status["step"]) == [1, 1]
+
+
+def recorded_steps(task):
+    """Every observation, the state and the rewards, at steps either side of an epoch's end."""
+    simulator, rng, rows = TASKS[task].build(1, n_epochs=2, n_nodes=8), np.random.default_rng(0), []
+    simulator.reset([0])
+    for step in range(1, 101):
+        simulator.step(rng.random((1, 8)) < 0.7)
+        if step in (3, 30, 50, 70, 100):
+            seen = simulator.observe_agents(4, 2), simulator.observe(), simulator.agent_rewards()
+            rows.append(np.concatenate(seen, axis=None, dtype=np.float32))
+    return np.array(rows)
 
 
 @pytest.mark.parametrize("task", [MODE_SELECTION, QUIET_TRACKING])
 def test_the_recorded_trajectory_still_holds(task):
-    """A deliberate change raises the task's version, and records these figures again."""
-    expected = json.loads((Path(__file__).parent / "trajectories.json").read_text())[task]
-    rows = trajectory([0], task, n_epochs=2)[0, 4::10]
-    assert rows[:, 0] == pytest.approx(expected["reward"], rel=1e-3)
-    assert rows[:, 1:].sum(axis=1) == pytest.approx(expected["state_sum"], rel=1e-4)
+    """After a deliberate change, run this file to record it again."""
+    expected = np.load(RECORDED)[task.partition("/")[2]]
+    np.testing.assert_allclose(recorded_steps(task), expected, rtol=1e-3, atol=2e-4)
+
+
+def test_after_a_reset_nobody_has_scanned(network):
+    seen = network().observe_agents()
+    unwatched = seen[..., Observation.AREA_UNWATCHED_RECENTLY]
+    np.testing.assert_array_equal(unwatched, seen[..., Observation.AREA_IN_REGION])
+    assert seen[..., Observation.TIME_SINCE_RADAR] == pytest.approx(1)
 
 
 def test_the_entropy_reward_is_eq_42(network, steps):
     simulator = network(n_epochs=2)
     *_, worlds = steps(simulator, 0.6, count=70)
     kinds = set()
-    for node, tracks, reward in zip(
-        worlds.nodes[0], worlds.tracks[0], simulator.agent_rewards()[0], strict=True
+    for node, state, tracks, reward in zip(
+        worlds.nodes[0],
+        worlds.filters[0],
+        worlds.tracks[0],
+        simulator.agent_rewards()[0],
+        strict=True,
     ):
         terms = []
-        for track in tracks[: node["n_tracks"]]:
+        for track in tracks[: state["n_tracks"]]:
             if track["hits"] < 2 or track["existence"] <= 0.5:
                 continue
             kinds.add(track["class_index"] >= 0)
@@ -135,7 +182,7 @@ def test_a_bad_action_names_its_node_and_changes_nothing(network, bad):
         ({"n_node": 3}, "did you mean 'n_nodes'"),
         ({"epoch_s": 1.3}, "multiple of step_s"),
         ({"latency_sigma": 1}, "latency_median_s"),
-        ({"n_nodes": 10**7}, "limit of 10,000.*MiB"),
+        ({"n_nodes": 10**7}, "limit of 10,000"),
         ({"region_km": 900}, "targets.*limit of 20,000"),
         ({"false_alarms_per_scan": 1e9}, "limit of 500"),
     ],
@@ -147,3 +194,10 @@ def test_bad_settings_name_the_cause(network, settings, message):
 
 def test_a_default_world_takes_under_a_megabyte(network):
     assert sum(array.nbytes for array in network().worlds) < 1e6
+
+
+if __name__ == "__main__":
+    tasks = MODE_SELECTION, QUIET_TRACKING
+    np.savez_compressed(
+        RECORDED, **{task.partition("/")[2]: recorded_steps(task) for task in tasks}
+    )

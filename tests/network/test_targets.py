@@ -12,7 +12,9 @@ def history(network, steps):
     """Targets by step, world and slot. None dies, so each keeps its slot."""
     simulator = network(150, death_rate_per_s=0, **ONE_NODE)
     targets = np.array([worlds.targets.copy() for worlds in steps(simulator, 0)])
-    return targets[:, np.arange(targets.shape[2]) < simulator.worlds.status["n_targets"][:, None]]
+    return targets[
+        :, np.arange(targets.shape[2]) < simulator.worlds.status["population"]["n_targets"][:, None]
+    ]
 
 
 @pytest.mark.parametrize("index", range(3))
@@ -49,7 +51,7 @@ def test_targets_turn_and_diffuse_as_their_class_says(history, index):
 def test_the_field_stays_poisson_and_uniform_with_its_class_mix(network, steps, live):
     simulator = network(400, epoch_s=150, step_s=2, region_km=5, **ONE_NODE)
     *_, worlds = steps(simulator, 0)
-    counts = worlds.status["n_targets"]
+    counts = worlds.status["population"]["n_targets"]
     assert counts.mean() == pytest.approx(7.5, abs=0.4)
     assert counts.var() == pytest.approx(7.5, rel=0.2)
     targets = live(worlds.targets, counts)
@@ -66,10 +68,12 @@ def test_poisson_nodes_cover_as_in_eq_10(network, steps, live):
     worlds = next(steps(network(600, **settings)))
     counts = worlds.status["n_nodes"]
     assert (counts.mean(), counts.var()) == (pytest.approx(20, abs=0.5), pytest.approx(20, rel=0.2))
-    targets = live(worlds.targets, worlds.status["n_targets"])
+    targets = live(worlds.targets, worlds.status["population"]["n_targets"])
     away_from_edges = np.all(np.abs(targets["position_m"][:, :2] - 5000) < 3800, axis=1)
     expected = 1 - np.exp(-0.2 * np.pi * 1.2**2)
-    assert targets["covered"][away_from_edges].mean() == pytest.approx(expected, abs=0.02)
+    assert live(worlds.covered, worlds.status["population"]["n_targets"])[
+        away_from_edges
+    ].mean() == pytest.approx(expected, abs=0.02)
     assert NetworkSettings(poisson_nodes=True).node_slots == 48
 
 

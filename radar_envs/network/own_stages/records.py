@@ -54,7 +54,7 @@ class TrackEstimate(Record):
     """One track of a user's tracker. Only the confirmed reach the fusion centre."""
 
     id: i8  # its own choice: at least 0, lasting, and unique within the node
-    mean: Annotated[Array, "f8", 6]  # east, north and up in the region, then their rates
+    state: Annotated[Array, "f8", 6]  # east, north and up in the region, then their rates
     covariance: Annotated[Array, "f8", 6, 6]
     confirmed: flag
     coast_steps: i8  # since its last detection

@@ -68,7 +68,8 @@ def sensing_loop(sensor: Callable[..., Any], listens: bool) -> Callable[..., Out
                     worlds.detections[world, index],
                     worlds.intercepts[world, index],
                 )
-                if fault := _store_measurements(node, detections, intercepts, rows):
+                fault = _store_measurements(node, detections, intercepts, rows)
+                if fault:
                     return fault, index, len(rows)
         return 0, 0, 0
 

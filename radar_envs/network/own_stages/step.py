@@ -129,13 +129,11 @@ class OwnStages:
 
         if rows := _run("sensor", self._sensor, share, chosen, network.config.threads):
             room = network.room
-            intercepts = max(room.intercepts, rows * self._listens)
-            raise _NoRoom(
-                room._replace(detections=max(room.detections, rows), intercepts=intercepts)
+            most, intercepts = (
+                max(room.detections, rows),
+                max(room.intercepts, rows * self._listens),
             )
-        # Its detections need not cluster as the built-in ones do.
-        if (room := network.room).plots < room.detections and self._tracker is None:
-            raise _NoRoom(room._replace(plots=room.detections))
+            raise _NoRoom(room._replace(detections=most, plots=most, intercepts=intercepts))
 
     def _track(self, network: Network, chosen: Array, buffers: "_Buffers") -> None:
         tracker, last, instances = self._tracker, self._last, {}

@@ -69,7 +69,8 @@ def tracking_loop(tracker: Callable[..., Any]) -> Callable[..., Outcome]:
                     given.scan.intercepts[: len(intercepts)],
                 )
                 rows = tracker(given.node[0], given.tracks[: len(held)], scan)
-                if fault := _store_estimates(new.rows[world, index], rows, len(held)):
+                fault = _store_estimates(new.rows[world, index], rows, len(held))
+                if fault:
                     return fault, index, len(rows) + len(held)
                 new.counts[world, index] = len(rows)
         return 0, 0, 0
@@ -125,7 +126,7 @@ def _store_estimates(
             return Fault.COAST.value
         for axis in range(6):
             for column in range(6):
-                if not math.isfinite(estimate.mean[axis] + estimate.covariance[axis, column]):
+                if not math.isfinite(estimate.state[axis] + estimate.covariance[axis, column]):
                     return Fault.NOT_FINITE.value
         if not _is_covariance(estimate.covariance):
             return Fault.COVARIANCE.value
@@ -203,7 +204,7 @@ def _adopt(
             assign(tracks[row + slot], held)
             track.age_steps += 1
         track.hits, track.coast_steps = 1 + estimate.confirmed, estimate.coast_steps
-        mean, spread = estimate.mean, estimate.covariance
+        mean, spread = estimate.state, estimate.covariance
         offset_m = subtract(vector(mean), vector(node.position_m))
         blocks = _block(spread, 0, 0), _block(spread, 0, 3), _block(spread, 3, 3)
         write(table, Gaussian(offset_m, vector(mean[3:]), blocks[0], blocks[1], blocks[2]))

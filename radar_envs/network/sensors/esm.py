@@ -47,7 +47,7 @@ def listen(
         gain = dipole_gain(uniform(stream))
         if dot(offset_m, offset_m) > gain * esm.signal_range_m[target.signal] ** 2:  # Eq 16
             continue
-        error_rad = esm.bearing_sigma_rad * normal_pair(stream)[0]
+        error_rad = esm.bearing_sigma_rad * float(normal_pair(stream)[0])
         intercepts[count].bearing_rad = atan2(offset_m[0], offset_m[1]) + error_rad
         intercepts[count].signal = target.signal
         count += 1

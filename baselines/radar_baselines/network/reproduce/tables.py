@@ -111,7 +111,7 @@ def _antenna_lines() -> list[pd.DataFrame]:
     gains = {"isotropic": np.ones(len(range_km))}
     for tilt_deg in (30, 55):
         cosines = np.cos(from_vertical - np.radians(tilt_deg))
-        gains[f"dipole tilted {tilt_deg}°"] = np.vectorize(dipole_gain.py_func)(cosines)  # type: ignore[attr-defined]
+        gains[f"dipole tilted {tilt_deg}°"] = np.vectorize(dipole_gain)(cosines)
     return [_line("", name, range_km, _snr_db(gain, range_km)) for name, gain in gains.items()]
 
 
