@@ -131,7 +131,7 @@ def _store_measurements(
         return Fault.NO_ROOM.value
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
-            if not math.isfinite(rows[row, column]):
+            if not abs(rows[row, column]) < math.inf:  # fast maths folds `isfinite` away
                 return Fault.NOT_FINITE.value
         if node.mode:
             if abs(rows[row, 0]) > _FARTHEST_M:

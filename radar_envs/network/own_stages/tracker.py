@@ -126,7 +126,7 @@ def _store_estimates(
             return Fault.COAST.value
         for axis in range(6):
             for column in range(6):
-                if not math.isfinite(estimate.state[axis] + estimate.covariance[axis, column]):
+                if not abs(estimate.state[axis] + estimate.covariance[axis, column]) < math.inf:
                     return Fault.NOT_FINITE.value
         if not _is_covariance(estimate.covariance):
             return Fault.COVARIANCE.value
