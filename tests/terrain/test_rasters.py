@@ -171,6 +171,14 @@ def test_an_ascii_grid_needs_its_coordinate_system_said(tmp_path, clean):
     assert_same(read(tmp_path / "a.asc", terrain_crs="EPSG:4326"), clean)
 
 
+def test_metres_are_not_taken_for_degrees(tmp_path):
+    transform = rasterio.Affine(90, 0, 470_000, 0, -90, 3_620_000)
+    path = save(tmp_path / "a.tif", in_degrees()[0], transform, crs=None)
+    with pytest.raises(ValueError, match="no longitudes: give its projection as terrain_crs"):
+        read(path, terrain_crs="EPSG:4326")
+    assert read(path, terrain_crs="EPSG:32611").height_m.max() > 200
+
+
 def test_longitudes_from_0_to_360(tmp_path, clean):
     values, transform = in_degrees()
     path = save(tmp_path / "a.tif", values, rasterio.Affine.translation(360, 0) @ transform)

@@ -78,9 +78,6 @@ def _tile_of(raster: Any, placement: Placement) -> Tile:
 
 def _coordinate_system(raster: Any, given: str | None) -> CRS:
     crs = raster.crs
-    # netCDF grids declare only their axes' units, as `degrees_north` or `degree_N`.
-    if not crs and any(re.match(r"(?i)degrees?_?n", text) for text in raster.tags().values()):
-        crs = CRS.from_epsg(4326)
     if given is not None:
         try:
             chosen = CRS.from_user_input(given)
@@ -89,11 +86,19 @@ def _coordinate_system(raster: Any, given: str | None) -> CRS:
         if crs and crs.to_dict() != chosen.to_dict():
             raise ValueError(f"it declares {crs.to_proj4()}, but terrain_crs='{given}'")
         crs = crs or chosen
+    # netCDF grids declare only their axes' units, as `degrees_north` or `degree_N`.
+    if not crs and any(re.match(r"(?i)degrees?_?n", text) for text in raster.tags().values()):
+        crs = CRS.from_epsg(4326)
     if not crs:
         raise ValueError(
             "it has no coordinate system: set terrain_crs, as in 'EPSG:4326' for degrees"
         )
     west, east = sorted((raster.bounds.left, raster.bounds.right))
+    if crs.is_geographic and max(-west, east) > 720:
+        raise ValueError(
+            f"it spans {west:,.0f} to {east:,.0f}, which are no longitudes: give its projection"
+            " as terrain_crs"
+        )
     if crs.is_geographic and (west < -180 or east > 180):
         return CRS.from_dict(crs.to_dict(), lon_wrap=(west + east) / 2)
     return crs
