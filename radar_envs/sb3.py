@@ -164,13 +164,13 @@ class RadarVecEnv(SimulatorView, VecEnv):
         for world in worlds.tolist():
             episode = {"r": returns[world], "l": lengths[world], "t": elapsed_s}
             if team:
-                self._episodes[world] += 1
-                for slot in range(world * size, (world + 1) * size):
-                    infos[slot] = _AgentsEnding(
-                        infos[slot], terminal_observation=observations[slot]
-                    )
+                slots = range(world * size, (world + 1) * size)
+                for slot in slots:
+                    infos[slot]["terminal_observation"] = observations[slot]
                     infos[slot]["TimeLimit.truncated"] = timed_out[world]
-                infos[world * size + -self._episodes[world] % size].update(episode=episode)
+                    infos[slot] = _AgentsEnding(infos[slot])
+                infos[slots[-1 - self._episodes[world] % size]].update(episode=episode)
+                self._episodes[world] += 1
             else:
                 info = infos[world]
                 info["terminal_observation"] = observations[world]

@@ -13,12 +13,10 @@ class UnknownSetting(ValueError, TypeError):
     """Also a `TypeError` in Python's own words, which is how TorchRL probes for keywords."""
 
 
-class Settings(BaseModel):
-    """Flat, JSON-serialisable keywords with the unit in the name."""
+class Keywords(BaseModel):
+    """Checked keywords that cannot change, with errors that name the one at fault."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    threads: int = Field(1, ge=1, le=256, description="Threads that share a batch of worlds.")
 
     @classmethod
     def parse(cls, **keywords: Any) -> Self:
@@ -40,6 +38,12 @@ class Settings(BaseModel):
             return f"unknown setting '{name}'{hint}: unexpected keyword argument '{name}'"
         cause = fault["msg"].removeprefix("Value error, ")
         return f"{name}={fault['input']!r}: {cause}" if name else cause
+
+
+class Settings(Keywords):
+    """A task's keywords: flat, JSON-serialisable, and with the unit in the name."""
+
+    threads: int = Field(1, ge=1, le=256, description="Threads that share a batch of worlds.")
 
 
 class FixedSettings:
