@@ -20,6 +20,12 @@ _ACTIVATIONS: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
     "SiLU": lambda x: x * expit(x),
     "GELU": lambda x: x * ndtr(x),
 }
+# For a choice it is Gumbel noise: the largest logit is then a draw from their softmax.
+_NOISES: dict[type, Any] = {
+    spaces.Box: np.random.Generator.normal,
+    spaces.MultiBinary: np.random.Generator.logistic,
+}
+_ROW_SETTINGS = ("observed_tracks", "observed_neighbours")
 _HIDDEN = "mlp_extractor.policy_net"
 # The critic, and a second name for the actor's feature extractor.
 _NOT_EXPORTED = (
@@ -42,7 +48,6 @@ def export_actor(model: Any, task: Task) -> tuple[Arrays, dict[str, Any]]:
         and type(network.pi_features_extractor) is FlattenExtractor
         and activation in _ACTIVATIONS
         and not model.use_sde
-        and not isinstance(actions, spaces.MultiDiscrete)
     )
     arrays = {
         name: tensor.cpu().numpy()
@@ -61,6 +66,8 @@ def export_actor(model: Any, task: Task) -> tuple[Arrays, dict[str, Any]]:
         about["n_actions"] = int(actions.n)
     elif isinstance(actions, spaces.MultiDiscrete):
         about["action_counts"] = actions.nvec.tolist()
+    elif isinstance(actions, spaces.MultiBinary):
+        about["n_switches"] = actions.shape[0]
     else:
         about["action_bounds"] = [actions.low.tolist(), actions.high.tolist()]
     bounds = model.observation_space
@@ -70,7 +77,7 @@ def export_actor(model: Any, task: Task) -> tuple[Arrays, dict[str, Any]]:
 def ppo_policy(arrays: Arrays, about: Mapping[str, Any], task: Task) -> Policy:
     """Any other network is built from the task's recipe, so the file never names code to run."""
     if about["activation"]:
-        return DenseActor(arrays, about)
+        return DenseActor(arrays, about, task.multi_agent)
 
     from radar_envs.evaluation.sb3_models import Sb3Policy
 
@@ -80,34 +87,45 @@ def ppo_policy(arrays: Arrays, about: Mapping[str, Any], task: Task) -> Policy:
 class DenseActor(Policy):
     """The actor of SB3's `MlpPolicy`, in NumPy."""
 
-    def __init__(self, arrays: Arrays, about: Mapping[str, Any]) -> None:
+    def __init__(self, arrays: Arrays, about: Mapping[str, Any], per_agent: bool) -> None:
         n_hidden = sum(name.startswith(_HIDDEN) for name in arrays) // 2
         names = [*(f"{_HIDDEN}.{2 * layer}" for layer in range(n_hidden)), "action_net"]
         self._layers = [
             (arrays[f"{name}.weight"].T.copy(), arrays[f"{name}.bias"]) for name in names
         ]
         self._log_std = arrays.get("log_std", np.zeros(()))
-        self._about = about
+        self._about, self._per_agent, self._action_space = about, per_agent, _action_space(about)
 
     def reset(self, config: Any, rngs: Sequence[np.random.Generator]) -> None:
         self._rngs = rngs
+        # Rows of tracks and neighbours are read as in training, whatever the task now gives.
+        trained = {name: self._about.get("settings", {}).get(name, 0) for name in _ROW_SETTINGS}
+        self.observation_settings = {
+            name: rows for name, rows in trained.items() if getattr(config, name, rows) != rows
+        }
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[Any]:
         about = self._about
-        discrete = "n_actions" in about  # one choice a node; a Box belongs to a whole world
-        batch = observations.shape[: 1 + discrete]
+        batch = observations.shape[: 1 + self._per_agent]
         check_observation_shape(about["observation_shape"], observations.shape[len(batch) :])
         values = observations.reshape(np.prod(batch), -1)
         for weight, bias in self._layers[:-1]:
             values = _ACTIVATIONS[about["activation"]](values @ weight + bias)
         weight, bias = self._layers[-1]
         outputs: NDArray[Any] = (values @ weight + bias).reshape(*batch, -1)
+        space = self._action_space
         if about["sample_actions"]:
-            # Gumbel noise on logits, and then the largest, is a draw from their softmax.
-            draw = np.random.Generator.gumbel if discrete else np.random.Generator.normal
+            draw = _NOISES.get(type(space), np.random.Generator.gumbel)
             noise = np.stack([draw(rng, size=outputs.shape[1:]) for rng in self._rngs])
             outputs = outputs + np.exp(self._log_std) * noise
-        return outputs.argmax(axis=-1) if discrete else outputs.clip(*about["action_bounds"])
+        if isinstance(space, spaces.Box):
+            return outputs.reshape(*batch, *space.shape).clip(space.low, space.high)
+        if isinstance(space, spaces.MultiBinary):
+            return outputs > 0
+        if isinstance(space, spaces.MultiDiscrete):
+            choices = np.split(outputs, np.cumsum(space.nvec)[:-1], axis=-1)
+            return np.stack([logits.argmax(axis=-1) for logits in choices], axis=-1)
+        return outputs.argmax(axis=-1)
 
 
 def _action_space(about: Mapping[str, Any]) -> spaces.Space[Any]:
@@ -115,6 +133,8 @@ def _action_space(about: Mapping[str, Any]) -> spaces.Space[Any]:
         return spaces.Discrete(about["n_actions"])
     if "action_counts" in about:
         return spaces.MultiDiscrete(about["action_counts"])
+    if "n_switches" in about:
+        return spaces.MultiBinary(about["n_switches"])
     return spaces.Box(*np.array(about["action_bounds"], np.float32))
 
 

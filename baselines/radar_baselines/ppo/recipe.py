@@ -43,8 +43,14 @@ class PpoRecipe:
                 raise ValueError(f"{name} must be true or false, not {switch!r}")
 
 
+# For a user's own simulator, of which nothing is known.
+_PLAIN = PpoRecipe(500_000, 32, {"n_steps": 64, "batch_size": 512, "n_epochs": 4})
+
+
 def find_recipe(task: Task) -> PpoRecipe:
     """The family's recipe. A network built for the usual observation gives way to a plain one."""
+    if task.family is None:
+        return _PLAIN
     family = importlib.import_module(f"radar_baselines.{task.family}.ppo")
     recipe: PpoRecipe = family.recipe(task.builtin_id)
     tailored = recipe.policy != "MlpPolicy" or "features_extractor_class" in recipe.policy_kwargs
