@@ -6,6 +6,7 @@ _POLICIES = {
     "ucb": "radar_baselines.network.paper:Ucb",
     "age-weighted": "radar_baselines.network.paper:AgeWeighted",
     "periodic": "radar_baselines.network.blind:Periodic",
+    "static-cover": "radar_baselines.network.cover:StaticCover",
     "covariance-trigger": "radar_baselines.network.trigger:CovarianceTrigger",
     "coordinated": "radar_baselines.network.coordinated:Coordinated",
 }
