@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from radar_envs.tasks import Task
 
 # For each kind of weights that any task may have, a function of their arrays, `about` and the task.
-_LOADERS = {"ppo": "radar_baselines.ppo.policy:ppo_policy"}
+_LOADERS = {
+    "ppo": "radar_baselines.ppo.policy:ppo_policy",
+    "mappo": "radar_baselines.mappo.policy:mappo_policy",
+    "mappo-central": "radar_baselines.mappo.policy:mappo_policy",
+}
 _WEIGHTS = "weights.safetensors"
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import safetensors.numpy
 import torch
+from gymnasium import spaces
 from stable_baselines3 import PPO
 
 import radar_envs
@@ -20,12 +21,15 @@ from radar_baselines.learning import loop
 from radar_baselines.learning.checkpoints import Checkpoint
 from radar_baselines.learning.runs import Run, load_runs
 from radar_baselines.learning.weights import load_weights, save_weights
+from radar_baselines.mappo import MappoRecipe
+from radar_baselines.mappo.training import train as train_mappo
 from radar_baselines.ppo import PpoRecipe
 from radar_baselines.ppo.recipe import find_recipe
 from radar_baselines.ppo.training import train
 from radar_baselines.stap import fitting
 from radar_baselines.stap import training as stap_training
 from radar_envs import evaluate
+from radar_envs.simulator import Simulator
 
 NETWORK = "radar/QuietTracking-v0"
 STAP = "radar/StapLocalization-v0"
@@ -88,6 +92,19 @@ def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(unbroken, tmp_path, 
     train(NETWORK, tmp_path, [1], recipe=RECIPE, device="cpu")
     assert_same_weights(tmp_path / "seed-1", unbroken / "seed-1")
     pd.testing.assert_frame_equal(load_runs(tmp_path)[0].curve, load_runs(unbroken)[1].curve)
+
+
+@pytest.mark.parametrize("policy", ["mappo", "mappo-central"])
+def test_interrupted_mappo_ends_exactly_as_an_unbroken_run(policy, tmp_path, interrupted):
+    recipe = MappoRecipe(steps=2000, n_worlds=4, node_counts=(4, 3, 4), settings=SMALL)
+    keywords = {"policy": policy, "recipe": recipe, "device": "cpu"}
+    (whole,) = train_mappo(NETWORK, tmp_path / "whole", **keywords)
+    with interrupted(after=2):
+        train_mappo(NETWORK, tmp_path / "broken", **keywords)
+    (resumed,) = train_mappo(NETWORK, tmp_path / "broken", **keywords)
+    assert list(whole.curve["samples"]) == [440, 880, 1320, 1760, 2200]
+    pd.testing.assert_frame_equal(resumed.curve, whole.curve)
+    assert_same_weights(tmp_path / "broken/seed-0", tmp_path / "whole/seed-0")
 
 
 def test_a_version_1_ppo_job_resumes_from_its_model_and_curve(tmp_path):
@@ -166,6 +183,48 @@ def test_the_exported_weights_act_as_the_model_does(task, activation, tmp_path):
     np.testing.assert_allclose(actions.ravel(), expected.ravel(), atol=1e-5)
 
 
+class Echo(Simulator):
+    """One step, in which any action will do."""
+
+    observation_space = spaces.Box(0, 3, (5,), np.float32)
+
+    def _start(self, worlds, keys):
+        pass
+
+    def _advance(self, worlds, actions):
+        self.terminated[worlds] = True
+
+    def observe(self):
+        return np.ones((self.n_worlds, 5), np.float32)
+
+    def reward(self):
+        return np.zeros(self.n_worlds)
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Discrete(4),
+        spaces.MultiDiscrete([3, 2, 5]),
+        spaces.MultiBinary(3),
+        spaces.Box(-0.001, 1, (2, 3), np.float32),
+    ],
+    ids=str,
+)
+def test_ppo_plays_a_users_own_simulator_with_any_actions(space, tmp_path, monkeypatch):
+    monkeypatch.setattr(Echo, "action_space", space, raising=False)
+    radar_envs.register_task(task := f"tests/Echo{type(space).__name__}-v0", Echo)
+    try:
+        train(task, tmp_path, steps=1, device="cpu")
+        policy = load_policy(tmp_path, task)
+    finally:
+        del radar_envs.TASKS[task]
+    rows = np.random.default_rng(0).uniform(0, 3, (40, 5)).astype("f4")
+    expected, _ = PPO.load(tmp_path / "seed-0/model.zip").predict(rows, deterministic=True)
+    assert len(np.unique(expected)) > 1
+    np.testing.assert_allclose(policy.act(rows), expected, atol=1e-5)
+
+
 def test_sampled_weights_follow_their_softmax(unbroken, tmp_path):
     arrays, about = load_weights(unbroken / "seed-0/weights.safetensors")
     arrays["action_net.weight"] *= 0
@@ -185,6 +244,14 @@ from radar_envs import evaluate
 print(evaluate(load_policy({str(unbroken / "seed-0")!r}, {NETWORK!r}), {NETWORK!r}, 2, **{SMALL}))
 """
     assert "gospa_m" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def test_ppo_reads_the_rows_that_it_was_trained_on():
+    plain, wide = (
+        evaluate(load_policy("ppo", NETWORK), NETWORK, 2, **SMALL, observed_tracks=rows)
+        for rows in (0, 3)
+    )
+    assert plain["return"].mean == wide["return"].mean
 
 
 def test_weights_that_do_not_fit_are_refused(unbroken, tmp_path):

@@ -63,7 +63,7 @@ def _read(path: Path) -> Checkpoint:
     with zipfile.ZipFile(path) as file:
         record = json.loads(file.read("record"))
         check_format(record, *_FORMAT, path)
-        return Checkpoint(**record["state"], **{part: file.read(part) for part in _PARTS})
+        return Checkpoint(**record["state"], model=file.read("model"), worlds=file.read("worlds"))
 
 
 def _read_ppo_version_1(path: Path) -> Checkpoint:

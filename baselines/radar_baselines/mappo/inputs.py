@@ -1,0 +1,125 @@
+"""Observations and states as the network's inputs. `xp` is NumPy in play, and torch in training.
+
+Nothing here is learned, so training works it out once for each sample.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from radar_baselines.mappo.recipe import MappoRecipe
+from radar_envs.network.layout import N_NEIGHBOUR_ENTRIES, N_TRACK_ENTRIES, NodeState, TrackState
+
+Inputs = dict[str, Any]
+
+_CLOCK_SHARPNESS = 20.0
+# In squared coverage radii: the range at which a plot is worth half of one made overhead.
+_HALF_WORTH_RANGE2 = 0.12
+# Brings a sum over a typical disc's tracks near 1.
+_TRACK_WEIGHT = 0.3
+
+
+@dataclass(frozen=True)
+class Reader:
+    """
+    Attributes:
+        state_entries: The entries in a node's row of the state, before its `NodeState`.
+        radii: Each node slot's coverage radius, as a share of the region's side.
+        mean, gain: What standardises a node's entries.
+        max_tracks: How many of the state's track rows to read; by default, all.
+    """
+
+    xp: Any
+    recipe: MappoRecipe
+    state_entries: int
+    n_nodes: int
+    radii: Any
+    mean: Any
+    gain: Any
+    max_tracks: int | None = None
+
+    def own_view(self, observations: Any) -> Inputs:
+        """Each node's entries, and its rows of tracks and of neighbours."""
+        start = len(self.mean)
+        inputs = self._entries(observations[..., :start])
+        for kind, count, width in (
+            ("track", self.recipe.observed_tracks, N_TRACK_ENTRIES),
+            ("neighbour", self.recipe.observed_neighbours, N_NEIGHBOUR_ENTRIES),
+        ):
+            if count:
+                rows = observations[..., start : (start := start + count * width)]
+                rows = rows.reshape(*rows.shape[:-1], count, width)
+                centred = 2 * rows[..., 1:] - 1
+                range2 = centred[..., :1] ** 2 + centred[..., 1:2] ** 2
+                inputs[f"{kind}_rows"] = self.xp.concatenate([centred, 2 * range2 - 1], axis=-1)
+                inputs[f"{kind}_weights"] = _TRACK_WEIGHT * rows[..., :1]
+        return inputs
+
+    def central_view(self, state: Any) -> Inputs:
+        """Every node's entries, the fused tracks, and which tracks and nodes each node reaches."""
+        nodes, tracks = self._split(state)
+        range2 = self._range2(nodes, tracks[..., TrackState.EAST : TrackState.NORTH + 1])
+        present = tracks[:, None, :, TrackState.PRESENT] * (_TRACK_WEIGHT * nodes[..., :1])
+        covered = (range2 < 1) * present
+        east, north = (
+            tracks[..., column, None] - 0.5
+            for column in (TrackState.EAST_VELOCITY, TrackState.NORTH_VELOCITY)
+        )
+        columns = [
+            tracks[..., TrackState.HEIGHT, None],
+            2 * self.xp.sqrt(east**2 + north**2),
+            tracks[..., TrackState.UNCERTAINTY :],
+        ]
+        worth = covered * _HALF_WORTH_RANGE2 / (range2 + _HALF_WORTH_RANGE2) / _TRACK_WEIGHT
+        return {
+            **self._entries(nodes[..., : self.state_entries]),
+            **self.graph(state),
+            "tracks": 6 * (self.xp.concatenate(columns, axis=-1) - 0.3),
+            "coverage": covered,
+            "plot_worth": worth,
+        }
+
+    def graph(self, state: Any) -> Inputs:
+        """Which slots hold nodes, and how much each node hears of each other, by their overlap."""
+        nodes, _ = self._split(state)
+        distance = self.xp.sqrt(self._range2(nodes, self._positions(nodes)))
+        reach = 1 + self.radii / self.radii[:, None]
+        nearness = (1 - distance / reach).clip(min=0)
+        overlap = nearness * self.xp.sqrt(nearness) * (distance > 0) * nodes[:, None, :, 0]
+        links = 2 * overlap / (1 + overlap.sum(-1)[..., None])
+        return {"links": links, "active": nodes[..., 0]}
+
+    def node_entries(self, state: Any) -> Any:
+        return self._split(state)[0][..., : self.state_entries]
+
+    def _entries(self, entries: Any) -> Inputs:
+        standard, recipe = (entries - self.mean) * self.gain, self.recipe
+        seen = [standard if recipe.entries is None else standard[..., list(recipe.entries)]]
+        for entry in recipe.clock_entries:
+            phase = entries[..., entry, None]
+            seen += [3 * self.xp.exp(-_CLOCK_SHARPNESS * gap) for gap in (phase, 1 - phase)]
+        if counts := recipe.node_counts:  # a radar's price is shared out over the nodes
+            count = min(max(self.n_nodes, min(counts)), max(counts))
+            seen.append(self.xp.full_like(entries[..., :1], 2 * math.log(count / counts[0])))
+        hidden = {} if recipe.entries is None else {"all_entries": standard}
+        return {"entries": self.xp.concatenate(seen, axis=-1), **hidden}
+
+    def _split(self, state: Any) -> tuple[Any, Any]:
+        width = self.state_entries + len(NodeState)
+        edge = len(self.radii) * width
+        tracks = state[:, edge:-1].reshape(len(state), -1, N_TRACK_ENTRIES)
+        return state[:, :edge].reshape(len(state), -1, width), tracks[:, : self.max_tracks]
+
+    def _positions(self, nodes: Any) -> Any:
+        return nodes[..., self.state_entries : self.state_entries + 2]
+
+    def _range2(self, nodes: Any, places: Any) -> Any:
+        """From each node to each place, in that node's coverage radii, squared."""
+        own = self._positions(nodes)
+        east, north = (own[..., axis, None] - places[:, None, :, axis] for axis in (0, 1))
+        return (east * east + north * north) / self.radii[:, None] ** 2
+
+
+def coverage_radii(config: Any) -> Any:
+    """A reader's `radii`."""
+    return (config.coverage_km / config.region_km).astype("float32")
