@@ -3,6 +3,17 @@
 from radar_envs.evaluation.agents import as_policy
 from radar_envs.evaluation.comparison import compare, evaluate
 from radar_envs.evaluation.episodes import run_episodes
-from radar_envs.evaluation.results import Results, rliable_scores
+from radar_envs.evaluation.exports import marl_eval_data, rliable_scores
+from radar_envs.evaluation.results import Results
+from radar_envs.evaluation.sweep_results import Sweep
 
-__all__ = ["Results", "as_policy", "compare", "evaluate", "rliable_scores", "run_episodes"]
+__all__ = [
+    "Results",
+    "Sweep",
+    "as_policy",
+    "compare",
+    "evaluate",
+    "marl_eval_data",
+    "rliable_scores",
+    "run_episodes",
+]

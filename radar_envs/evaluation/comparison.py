@@ -5,8 +5,11 @@ import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from radar_envs.evaluation.agents import as_policy
 from radar_envs.evaluation.contest import Contest
+from radar_envs.evaluation.labels import Metrics, chosen_labels
 from radar_envs.evaluation.results import REPORT_FILES, Results
 from radar_envs.evaluation.resuming import repeat, resume
 from radar_envs.evaluation.seeds import TrainingSeeds, seed_name
@@ -47,6 +50,7 @@ def compare(
     purpose: Purpose = Purpose.EVALUATION,
     fixed_policies: Mapping[str, Any] | None = None,
     out: PathLike | None = None,
+    metrics: Metrics = None,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -61,15 +65,17 @@ def compare(
         fixed_policies: On a task with several groups of agents, the other groups' policies.
         out: A folder for the report. An interrupted comparison resumes from it, and a finished
             one is returned.
+        metrics: Which the report's tables and plots show. All are measured and saved.
         workers: Local processes; by default one a core, once the work proves long enough.
         scheduler: The address of a Dask cluster to use instead. The results are the same.
         config: The task's settings.
     """
     task = with_fixed_policies(task, fixed_policies)
-    _check_whole_number("episodes", episodes, 1, MAX_EPISODES)
-    _check_whole_number("seed", seed, 0, 2**64 - 1)
+    check_whole_number("episodes", episodes, 1, MAX_EPISODES)
+    check_whole_number("seed", seed, 0, 2**64 - 1)
     settings = json.loads(task.configure(**config).model_dump_json(exclude={"threads"}))
     named = _each_seed_by_name(policies_by_row(policies, task))
+    check_metrics(metrics, task, config)
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
     options["description"] = f"Playing {episodes * len(named):,} episodes" if progress else None
     contest = Contest(task, config, int(seed), purpose, int(episodes), named)
@@ -87,9 +93,18 @@ def compare(
         if job.finished:
             return repeat(job, contest, digests, options)
         results = results_of(resume(job, contest, digests, options))
-        results.write_report(job.folder, overwrite=True)
+        results.write_report(job.folder, metrics=metrics, overwrite=True)
         job.finish(digests=digests)
     return results
+
+
+def check_metrics(metrics: Metrics, task: Task, settings: Mapping[str, Any]) -> None:
+    """Refuse a misspelt metric before any episode is played."""
+    if metrics is not None:
+        simulator = task.build(1, **settings)
+        simulator.reset()
+        with np.errstate(all="ignore"):  # only their names matter
+            chosen_labels(metrics, ["return", *simulator.episode_metrics()])
 
 
 def policies_by_row(policies: Mapping[str, Any] | Iterable[Any], task: Task) -> dict[str, Policy]:
@@ -126,6 +141,6 @@ def _each_seed_by_name(rows: Mapping[str, Policy]) -> dict[str, Policy]:
     return named
 
 
-def _check_whole_number(name: str, value: Any, low: int, high: int) -> None:
+def check_whole_number(name: str, value: Any, low: int, high: int) -> None:
     if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")

@@ -47,7 +47,7 @@ class Contest:
     @property
     def play(self) -> partial[Piece]:
         """A function of a batch. It travels to workers without the other policies."""
-        return partial(_play, self.task, self.settings, self.seed, self.purpose)
+        return partial(play_batch, self.task, self.settings, self.seed, self.purpose)
 
     def digests(self) -> dict[str, str]:
         """A policy or a reward that was edited gets another."""
@@ -85,7 +85,7 @@ def seeded_global_generators(seed: int, first_episode: int) -> Iterator[None]:
         yield
 
 
-def _play(
+def play_batch(
     task: Task, settings: Mapping[str, Any], seed: int, purpose: Purpose, batch: Batch
 ) -> Piece:
     try:

@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import radar_envs
-from radar_envs.evaluation.statistics import Interval, mean_interval
-from radar_envs.evaluation.tables import Style, format_table
-from radar_envs.runs.files import PathLike, atomic_output, read_json, refuse_existing, write_json
+from radar_envs.evaluation.labels import Metrics, chosen_labels
+from radar_envs.evaluation.seeds import group_names
+from radar_envs.evaluation.statistics import Interval, seeds_interval
+from radar_envs.evaluation.tables import Style, format_table, heading, interval_cells
+from radar_envs.runs.files import PathLike, read_json, refuse_existing, write_json, write_text
 from radar_envs.seeding import Purpose
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ REPORT_FILES = (
     "episodes.csv",
     "table.md",
     "table.tex",
+    "differences.tex",
     "comparison.png",
     "comparison.pdf",
 )
@@ -36,7 +40,8 @@ _FORMAT = ("results", 1)
 class Results:
     """`episodes` has a row for each policy and episode, and a column for each metric.
 
-    Episode `i` is the world `spawn_seeds(seed, purpose, [i])`, for every policy.
+    Episode `i` is the world `spawn_seeds(seed, purpose, [i])`, for every policy. Policies named
+    `NAME/seed-K` are reported as one, `NAME`, and each can still be read by its own name.
     """
 
     task: str
@@ -48,7 +53,7 @@ class Results:
 
     @property
     def policies(self) -> list[str]:
-        return list(self.episodes["policy"].unique())
+        return list(self._seeds)
 
     @property
     def metrics(self) -> list[str]:
@@ -56,14 +61,23 @@ class Results:
 
     @property
     def n_episodes(self) -> int:
-        return len(self.episodes) // len(self.policies)
+        return len(self.episodes) // len(self._rows)
+
+    @property
+    def basis(self) -> str:
+        """What the intervals cover, for a caption."""
+        seeds = " and the training seeds" * (len(self._rows) > len(self._seeds))
+        return f"means and 95% intervals over {self.n_episodes:,} episodes{seeds}"
+
+    def seeds(self, policy: str) -> list[str]:
+        """The names of a policy's training seeds. A policy without any is its own."""
+        if policy not in self._seeds and policy not in self._rows:
+            raise KeyError(f"'{policy}' is not one of {', '.join(self.policies)}")
+        return list(self._seeds.get(policy, [policy]))
 
     def values(self, policy: str, metric: str = "return") -> NDArray[np.float64]:
-        """One value an episode. It is NaN where the episode left the metric undefined."""
-        for name, known in ((policy, self.policies), (metric, self.metrics)):
-            if name not in known:
-                raise KeyError(f"'{name}' is not one of {', '.join(known)}")
-        return self.episodes.loc[self.episodes["policy"] == policy, metric].to_numpy(float)
+        """One value an episode, averaged over seeds. It is NaN where the metric is undefined."""
+        return np.ma.masked_invalid(self._scores(policy, metric)).mean(axis=0).filled(np.nan)
 
     def __getitem__(self, key: str | tuple[str, str]) -> Interval:
         """`results[policy, metric]`, or `results[metric]` if there is one policy."""
@@ -71,11 +85,14 @@ class Results:
             if len(self.policies) > 1:
                 raise KeyError("with several policies, write results[policy, metric]")
             key = (self.policies[0], key)
-        return mean_interval(self.values(*key))
+        return seeds_interval(self._scores(*key))
 
     def difference(self, policy: str, reference: str, metric: str = "return") -> Interval:
         """`policy` minus `reference`, paired world by world."""
-        return mean_interval(self.values(policy, metric) - self.values(reference, metric))
+        scores = self._scores(policy, metric)
+        if policy == reference:  # the only case in which the seeds are not independent
+            return seeds_interval(scores - scores)
+        return seeds_interval(scores, self._scores(reference, metric))
 
     def summary(self) -> pd.DataFrame:
         """The columns `mean`, `low` and `high`, indexed by policy and metric."""
@@ -89,50 +106,63 @@ class Results:
             others, lambda policy, metric: self.difference(policy, first, metric)
         )
 
-    def table(self, style: Style = "text", reference: str | None = None) -> str:
-        """The means and the paired differences, as "text", "markdown" or "latex"."""
-        reference = self.policies[0] if reference is None else reference
-        title = f"{self.task}: means and 95% intervals over {self.n_episodes:,} episodes"
-        parts = [(f"{title}, seed {self.seed}", "policy", self.summary())]
-        if len(self.policies) > 1:
-            differences = self.differences(reference)
-            parts.append(("Paired differences", f"policy minus {reference}", differences))
-        blocks = []
-        for caption, corner, intervals in parts:
-            if style == "text":
-                blocks.append(caption if corner == "policy" else f"{caption}: each {corner}")
-            elif style == "markdown":
-                blocks.append(caption)
-            blocks.append(format_table(_cells(intervals).rename_axis(corner), style))
+    def table(
+        self, style: Style = "text", reference: str | None = None, *, metrics: Metrics = None
+    ) -> str:
+        """The means and their paired differences from `reference`, by default the first policy.
+
+        Args:
+            style: "text", "markdown" or "latex". LaTeX is one booktabs tabular of the means, and
+                has a second for the differences only if `reference` is given.
+            metrics: Which to show; a dictionary also gives their labels.
+        """
+        blocks = [] if style == "latex" else [f"{self.task}: {self.basis}, seed {self.seed}"]
+        blocks.append(self._means_table(style, metrics))
+        if len(self.policies) > 1 and (style != "latex" or reference is not None):
+            reference = self.policies[0] if reference is None else reference
+            if style != "latex":
+                whose = f": each policy minus {reference}" * (style == "text")
+                blocks.append(f"Paired differences{whose}")
+            blocks.append(self._differences_table(style, metrics, reference))
         return "\n\n".join(blocks)
 
     def __repr__(self) -> str:
         return self.table()
 
     def to_json(self) -> str:
-        """Each policy's means and intervals. What is undefined is `null`."""
-        entries = [
-            {
-                "policy": policy,
-                "metrics": {
-                    metric: dict(zip(Interval._fields, _nulls(self[policy, metric]), strict=True))
-                    for metric in self.metrics
-                },
+        """Each policy's means and intervals, and its seeds'. What is undefined is `null`."""
+
+        def entry(policy: str) -> dict[str, Any]:
+            metrics = {
+                metric: dict(zip(Interval._fields, _nulls(self[policy, metric]), strict=True))
+                for metric in self.metrics
             }
-            for policy in self.policies
-        ]
-        return json.dumps(entries, indent=1, allow_nan=False)
+            seeds = {} if policy in self._rows else {"seeds": [*map(entry, self.seeds(policy))]}
+            return {"policy": policy, "metrics": metrics, **seeds}
+
+        return json.dumps([*map(entry, self.policies)], indent=1, allow_nan=False)
 
     def to_csv(self) -> str:
-        """The episodes. A name that a spreadsheet would run as a formula gains an apostrophe."""
-        names = self.episodes["policy"].str.replace(r"^(?=\s*[=+@-])", "'", regex=True)
-        return self.episodes.assign(policy=names).to_csv(index=False, lineterminator="\n")
+        """The episodes."""
+        return as_spreadsheet(self.episodes)
 
-    def plot(self, path: PathLike | None = None, *, overwrite: bool = False) -> "Figure":
-        """A panel for each metric. With a `path`, it is also saved in that suffix's format."""
+    def plot(
+        self,
+        path: PathLike | None = None,
+        metrics: Metrics = None,
+        *,
+        width_in: float | None = None,
+        overwrite: bool = False,
+    ) -> "Figure":
+        """A panel for each metric. With a `path`, it is also saved in that suffix's format.
+
+        It is a column wide for one or two metrics, and a page wide for more.
+        """
         from radar_envs.evaluation.figures import comparison_figure, save_figure
 
-        figure = comparison_figure(self)
+        labels, summary = chosen_labels(metrics, self.metrics), self.summary()
+        scores = {key: self._scores(*key) for key in summary.index}
+        figure = comparison_figure(summary, scores, labels, width_in)
         if path is not None:
             save_figure(figure, path, overwrite=overwrite)
         return figure
@@ -147,7 +177,7 @@ class Results:
             "settings": self.settings,
             "episodes": {
                 policy: {metric: _nulls(self.values(policy, metric)) for metric in self.metrics}
-                for policy in self.policies
+                for policy in self._rows
             },
         }
         write_json(path, *_FORMAT, content, overwrite=overwrite)
@@ -167,53 +197,75 @@ class Results:
         except (KeyError, AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"'{path}' has a missing or damaged entry: {error}") from None
 
-    def write_report(self, folder: PathLike, *, overwrite: bool = False) -> None:
-        """Write the results, the JSON summary, the CSV, the tables and the plots."""
+    def write_report(
+        self, folder: PathLike, *, metrics: Metrics = None, overwrite: bool = False
+    ) -> None:
+        """Write the results, the JSON summary and the CSV, and tables and plots of `metrics`."""
         from radar_envs.evaluation.figures import save_figure
 
+        texts = [self.to_json(), self.to_csv(), self.table("markdown", metrics=metrics)]
+        texts.append(self._means_table("latex", metrics))
+        texts.append(self._differences_table("latex", metrics, self.policies[0]))
         paths = [Path(folder) / name for name in REPORT_FILES]
         for path in [] if overwrite else paths:
             refuse_existing(path)
         results, *text_paths, png, pdf = paths
         self.save(results, overwrite=overwrite)
-        texts = [self.to_json(), self.to_csv(), self.table("markdown"), self.table("latex")]
         for path, text in zip(text_paths, texts, strict=True):
-            with atomic_output(path, overwrite=overwrite) as partial:
-                partial.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
-        save_figure(self.plot(png, overwrite=overwrite), pdf, overwrite=overwrite)
+            write_text(path, text, overwrite=overwrite)
+        save_figure(self.plot(png, metrics, overwrite=overwrite), pdf, overwrite=overwrite)
+
+    @cached_property
+    def _rows(self) -> dict[str, NDArray[np.intp]]:
+        """Where each policy that played, and so each seed, has its episodes."""
+        names = self.episodes["policy"]
+        positions = names.groupby(names).indices
+        return {name: positions[name] for name in names.unique()}
+
+    @cached_property
+    def _seeds(self) -> dict[str, list[str]]:
+        return group_names(self._rows)
+
+    def _scores(self, policy: str, metric: str) -> NDArray[np.float64]:
+        """Of shape (seeds, episodes)."""
+        rows = [self._rows[seed] for seed in self.seeds(policy)]
+        if metric not in self.metrics:
+            raise KeyError(f"'{metric}' is not one of {', '.join(self.metrics)}")
+        return self.episodes[metric].to_numpy(float)[np.array(rows)]
 
     def _by_policy_and_metric(self, policies: list[str], interval: Any) -> pd.DataFrame:
         index = pd.MultiIndex.from_product([policies, self.metrics], names=["policy", "metric"])
         return pd.DataFrame([interval(*key) for key in index], index, Interval._fields)
 
+    def _means_table(self, style: Style, metrics: Metrics) -> str:
+        cells = self._cells(self.summary(), style, metrics, mark_best=True)
+        if any(policy not in self._rows for policy in self.policies):
+            counts = [
+                "" if name in self._rows else str(len(self.seeds(name))) for name in cells.index
+            ]
+            cells.insert(0, "seeds" if style == "text" else "Seeds", counts)
+        return format_table(cells.rename_axis("Policy"), style)
 
-def rliable_scores(
-    results: Results | Iterable[Results], metric: str = "return"
-) -> dict[str, NDArray[np.float64]]:
-    """For each policy, an array of shape (runs, tasks), with one `Results` a task.
+    def _differences_table(self, style: Style, metrics: Metrics, reference: str) -> str:
+        cells = self._cells(self.differences(reference), style, metrics, mark_best=False)
+        return format_table(cells.rename_axis(f"Policy minus {reference}"), style)
 
-    Policies named `NAME/seed-K` are the training runs of NAME, and a run's score is its mean.
-    For any other policy, each episode counts as a run.
-    """
-    tasks = [results] if isinstance(results, Results) else list(results)
-    columns: dict[str, list[list[float]]] = {}
-    for column, task in enumerate(tasks):
-        for policy in task.policies:
-            name, is_run, _ = policy.rpartition("/seed-")
-            scores = [task[policy, metric].mean] if is_run else task.values(policy, metric)
-            columns.setdefault(name or policy, [[] for _ in tasks])[column].extend(scores)
-    for name, runs in columns.items():
-        counts = [len(column) for column in runs]
-        if len(set(counts)) > 1:
-            raise ValueError(f"'{name}' needs equally many runs on each task, and has {counts}")
-    return {name: np.array(runs).T for name, runs in columns.items()}
+    def _cells(
+        self, intervals: pd.DataFrame, style: Style, metrics: Metrics, mark_best: bool
+    ) -> pd.DataFrame:
+        labels, of_row = chosen_labels(metrics, self.metrics), intervals.index.get_level_values(1)
+        columns = [
+            interval_cells(intervals[of_row == metric].droplevel(1), metric if mark_best else None)
+            for metric in labels
+        ]
+        headings = [heading(metric, labels[metric], style) for metric in labels]
+        return pd.concat(columns, axis=1, keys=headings)
 
 
-def _cells(intervals: pd.DataFrame) -> pd.DataFrame:
-    rows: dict[str, dict[str, str]] = {}
-    for (policy, metric), *interval in intervals.itertuples(name=None):
-        rows.setdefault(policy, {})[metric] = str(Interval(*interval))
-    return pd.DataFrame.from_dict(rows, orient="index")
+def as_spreadsheet(table: pd.DataFrame) -> str:
+    """CSV in which text that a spreadsheet would run as a formula gains an apostrophe."""
+    safe = table.replace(r"^(?=\s*[=+@-])", "'", regex=True)
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def _nulls(values: Iterable[float]) -> list[float | None]:

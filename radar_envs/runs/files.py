@@ -13,8 +13,6 @@ import radar_envs
 
 PathLike = str | os.PathLike[str]
 PARTIAL_PREFIX = ".partial-"
-# The settings whose values are paths.
-FILE_SETTINGS = ("terrain", "traffic")
 
 
 def refuse_existing(path: PathLike) -> None:
@@ -45,6 +43,12 @@ def atomic_output(path: PathLike, *, overwrite: bool = False) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str, *, overwrite: bool = False) -> None:
+    """Write UTF-8 atomically, ending in one newline."""
+    with atomic_output(path, overwrite=overwrite) as partial:
+        partial.write_text(text.rstrip("\n") + "\n", encoding="utf-8")
 
 
 def format_header(kind: str, format_version: int) -> dict[str, Any]:
@@ -78,8 +82,7 @@ def write_json(
     """Write `content` atomically, under a `format_header`."""
     text = json.dumps({**format_header(kind, format_version), **content}, indent=1, allow_nan=False)
     text = re.sub(r"\n +(?=[-\d]|null)", " ", text)  # a list of numbers takes one line
-    with atomic_output(path, overwrite=overwrite) as partial:
-        partial.write_text(text + "\n", encoding="utf-8")
+    write_text(path, text, overwrite=overwrite)
 
 
 def read_json(path: PathLike, kind: str, format_version: int) -> dict[str, Any]:

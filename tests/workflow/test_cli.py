@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from PIL import Image
 
 import radar_envs
 from radar_baselines import baseline_names
+from radar_baselines.cli.parsing import given_settings, parse_policy
 from radar_envs.evaluation import Results
 
 SMALL = "--set n_nodes=4 --set n_epochs=1 --set epoch_s=5"
@@ -27,6 +29,58 @@ def test_list_shows_tasks_baselines_and_settings(run):
     assert all(task in run("list").out for task in radar_envs.TASKS)
     assert "ucb" in run("list mode-selection").out
     assert 'site="O"' in run("list StapLocalization").out
+
+
+@pytest.mark.parametrize("task", ["", *radar_envs.TASKS])
+def test_list_fits_80_columns(run, task):
+    assert max(map(len, run(f"list {task}").out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    "name", ["compare", "tune", "sweep", "train", "render", "record", "dataset"]
+)
+def test_a_command_that_takes_set_takes_config(run, name, tmp_path):
+    (tmp_path / "scene.toml").write_text("snapshot = 20")
+    rest = {"sweep": "site=O,N", "dataset": "--out data"}.get(name, "")
+    error = run(f"{name} stap-localization {rest} --config scene.toml", 1).err
+    assert "did you mean 'snapshots'" in error
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_config_file_gives_settings_and_paths_from_its_own_folder(encoding, tmp_path):
+    (path := tmp_path / "scene.toml").write_text(
+        'n_nodes = 3  # few\r\nn_epochs = 2\r\nterrain = ["a.tif", "~/b.tif"]\r\n',
+        encoding,
+        newline="",
+    )
+    tiles = [str(tmp_path / "a.tif"), str(Path.home() / "b.tif")]
+    assert given_settings(["n_epochs=5"], path) == {"n_nodes": 3, "n_epochs": 5, "terrain": tiles}
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"n_nodes: 3", "not valid TOML.*line 1"), ("n_nodes = 3".encode("utf-16"), "not UTF-8")],
+)
+def test_a_config_file_that_cannot_be_read_is_named(content, cause, tmp_path):
+    (path := tmp_path / "scene.toml").write_bytes(content)
+    with pytest.raises(ValueError, match=f"scene.toml' is {cause}"):
+        given_settings([], path)
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("periodic", (None, "periodic", {})),
+        ("slow=periodic,period=9, burst=1", ("slow", "periodic", {"period": 9, "burst": 1})),
+        ("m:Mine,gains=[1,2],mode=a", (None, "m:Mine", {"gains": [1, 2], "mode": "a"})),
+        ("lr=1,n=2", (None, "lr=1,n=2", {})),
+        ("a=lr=1,n=2,transfer=true", ("a", "lr=1,n=2", {"transfer": True})),
+    ],
+)
+def test_a_policy_has_a_label_a_source_and_parameters(text, parts, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lr=1,n=2").mkdir()
+    assert parse_policy(text) == parts
 
 
 def test_list_survives_a_pipe_that_has_no_greek_letters():
@@ -50,8 +104,9 @@ def test_a_trained_run_is_scored_by_the_command_that_train_prints(run):
     brief = "--steps 9 --ppo n_worlds=1 --ppo n_steps=8 --ppo batch_size=32"
     printed = run(f"train quiet-tracking {SMALL} {brief} --seeds 2 --workers 1")
     table = run(printed.out.partition("radar-envs ")[2] + " --episodes 2").out
-    for policy in ("runs/quiet-tracking-ppo/seed-0", "runs/quiet-tracking-ppo/seed-1", "ucb"):
-        assert policy in table
+    assert re.search(r"^runs/quiet-tracking-ppo +2 .*^ucb", table, re.MULTILINE | re.DOTALL)
+    error = run(f"render quiet-tracking {SMALL} --policy runs/quiet-tracking-ppo", 1).err
+    assert "several seeds; name one, such as 'runs/quiet-tracking-ppo/seed-0'" in error
 
 
 def test_a_baseline_that_does_not_fit_is_left_out_with_the_reason(run):
@@ -109,6 +164,17 @@ def test_a_fault_in_a_users_policy_is_placed(run, tmp_path):
         ("compare mode-selection --policy nowhere:act", "cannot import"),
         ("compare mode-selection --policy a=ucb --policy a=radar-only", "label 'a'"),
         ("compare mode-selection --policy ucb=radar-only --baselines", "label 'ucb'"),
+        ("compare mode-selection --policy periodic,perod=3", "its parameters are period"),
+        ("compare mode-selection --policy periodic,period=often", "period='often'"),
+        ("compare mode-selection --metric gospa", "unknown metric 'gospa'"),
+        ("compare mode-selection --config nowhere.toml", "nowhere.toml"),
+        ("tune mode-selection --policy ucb", "no parameter to tune"),
+        ("tune mode-selection --policy ppo", "no parameter to tune"),
+        ("sweep mode-selection n_nodes", "KEY=A,B"),
+        ("sweep mode-selection n_nodes=3,0", "n_nodes=0"),
+        ("sweep mode-selection n_nodes=3,3", "twice"),
+        ("sweep mode-selection n_nodes=3,4 --set n_nodes=5", "cannot also be set"),
+        ("record mode-selection --report old --seed 3", "leave those out"),
         ("train mode-selection --policy cnn", "only 'ppo'"),
         ("train mode-selection --device abacus", "abacus"),
         ("train mode-selection --ppo n_step=3", "n_step"),

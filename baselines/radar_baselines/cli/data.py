@@ -1,0 +1,64 @@
+"""`radar-envs dataset` and `reproduce`."""
+
+import pkgutil
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from radar_baselines.cli.options import Assignments, Config, Scheduler, Seed, TaskName, Workers
+from radar_baselines.cli.parsing import parse_settings, parse_task
+
+
+def dataset(
+    out: Annotated[Path, Option(metavar="DIR", help="Run again to resume.")],
+    task: TaskName = "radar/StapLocalization-v0",
+    size: Annotated[int, Option("--size", "-n", min=1, help="Tensors to make.")] = 10_000,
+    assignments: Assignments = None,
+    config: Config = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write labelled STAP tensors for supervised learning."""
+    chosen = parse_task(task)
+    if chosen.id != "radar/StapLocalization-v0":
+        raise ValueError(f"only radar/StapLocalization-v0 has labelled datasets, not {chosen.id}")
+    settings = parse_settings(chosen, assignments, config)
+    write_dataset = pkgutil.resolve_name("radar_envs.stap.dataset:write_dataset")
+    write_dataset(out, size, seed=seed, workers=workers, scheduler=scheduler, **settings)
+    print(f"Saved {size:,} tensors in {out}")
+
+
+class Paper(StrEnum):
+    MODE_SELECTION = "mode-selection"
+    LOCALIZATION = "localization"
+
+
+def reproduce(
+    paper: Paper,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default runs/PAPER; run again to resume.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="A small version, on shipped weights.")] = False,
+    terrain: Annotated[
+        Path | None,
+        Option(exists=True, metavar="FILE", help="For localization: an elevation raster."),
+    ] = None,
+    origin: Annotated[
+        tuple[float, float] | None, Option(metavar="LAT LON", help="Where site O lies on it.")
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Rerun a paper, and save its figures and their data."""
+    out = out or Path("runs") / f"{paper.value}{'-quick' if quick else ''}"
+    place = {"terrain": terrain and str(terrain), "origin": origin}
+    place = {name: value for name, value in place.items() if value}
+    if paper is Paper.MODE_SELECTION and place:
+        raise ValueError("--terrain and --origin apply only to the localization paper")
+    family = "network" if paper is Paper.MODE_SELECTION else "stap"
+    run = pkgutil.resolve_name(f"radar_baselines.{family}.reproduce:reproduce")
+    run(out=out, quick=quick, workers=workers, scheduler=scheduler, **place)
+    print(f"Saved the figures and their data in {out}")
