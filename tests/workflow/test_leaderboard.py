@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from radar_baselines.ppo.training import train
 from radar_envs import evaluate
 from radar_envs.evaluation import Results
 from radar_envs.seeding import Purpose
-from tools.leaderboard import pages, protocol, records
+from tools.leaderboard import pages, protocol, records, sections
 
 TASK = "radar/StapLocalization-v0"
 RESULTS = Path(__file__).parents[2] / "baselines" / "results"
@@ -20,7 +21,7 @@ RESULTS = Path(__file__).parents[2] / "baselines" / "results"
 
 def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
     monkeypatch.setattr("radar_baselines.learning.weights.SHIPPED_WEIGHTS", tmp_path / "shipped")
-    monkeypatch.setitem(protocol.EPISODES, TASK, 6)
+    monkeypatch.setitem(protocol.PROTOCOLS, TASK, replace(protocol.PROTOCOLS[TASK], episodes=6))
     listed = {"peak": radar_baselines.stap.BASELINES[TASK]["peak"]}
     monkeypatch.setitem(radar_baselines.stap.BASELINES, TASK, listed)
     recipe = PpoRecipe(8, 2, {"n_steps": 2, "batch_size": 4, "n_epochs": 1})
@@ -36,16 +37,24 @@ def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
     assert tuning[0] == max(tuning) > min(tuning)
 
     records.record(radar_envs.TASKS[TASK], results, [], None)
-    kinds = ("settings", "scores", "training", "shifted")
+    peak = Results.load(results / "stap-localization/scores.json").values("peak")
+    listed["blind"] = "radar_baselines.stap.classical:Blind"
+    (results / "stap-localization/ppo/seeds.json").write_text("stale")
+    records.record(radar_envs.TASKS[TASK], results, [], None, ["blind", "ppo"])
+    assert all(Results.load(results / "stap-localization/scores.json").values("peak") == peak)
+
+    blocks = (f"settings: {TASK}", "leaderboard: all")
     page = tmp_path / "README.md"
-    page.write_text(
-        "".join(f"kept\n<!-- {kind}: {TASK} -->\nstale\n<!-- end -->\n" for kind in kinds)
-    )
+    page.write_text("".join(f"kept\n<!-- {each} -->\nstale\n<!-- end -->\n" for each in blocks))
     assert {path.suffix for path in pages.write_pages(tmp_path, results)} == {".md", ".png"}
     text = page.read_text(encoding="utf-8")
-    assert (text.count("kept"), text.count("stale")) == (4, 0)
-    assert f"| peak | {evaluate(load_policy('peak', TASK), TASK, 6)['return']} |" in text
-    assert text.index("| peak | -") < text.index("| ppo | -")
+    assert (text.count("kept"), text.count("stale")) == (2, 0)
+    cards = {"hand-written | peak | ": "peak", "learned | ppo | 3": tmp_path / "run"}
+    for start, policy in cards.items():
+        score = evaluate(load_policy(policy, TASK), TASK, 6)["return"]
+        assert f"| best {start} | {score} |" in text
+        assert text.count(f"| {score} |") == 1
+    assert "| best blind | blind |" in text
     for part in ('| `site` | `"O"` |', "docs/images/curves-stap-localization.png", 'site="E"'):
         assert part in text
     assert dict(pages.generated_pages(tmp_path, results)) == {page: text}
@@ -56,7 +65,13 @@ def test_the_records_describe_todays_task_and_baselines(task):
     folder = RESULTS / task_slug(task.id)
     scores = Results.load(folder / "scores.json")
     assert scores.policies == baseline_names(task)
-    assert scores.settings == task.configure().model_dump(mode="json", exclude={"threads"})
+    defaults = task.configure().model_dump(mode="json")
+    assert defaults | scores.settings == defaults  # a setting added since was at its default
+    assert set(protocol.PROTOCOLS[task.id].blind) & set(scores.policies)
+    over_seeds = sections.scores_over_seeds(folder)
     for name in scores.policies:
         if shipped_weights(task.id, name).exists():
-            assert len(load_runs(folder / name)) >= records.MIN_SEEDS
+            assert name in protocol.LEARNED
+            assert (
+                len(over_seeds.seeds(name)) == len(load_runs(folder / name)) >= protocol.MIN_SEEDS
+            )

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from radar_baselines.cli.errors import run_app
-from radar_baselines.cli.options import Scheduler, Workers, parse_task
+from radar_baselines.cli.options import Scheduler, Workers
+from radar_baselines.cli.parsing import parse_task
 from radar_envs.tasks import TASKS
 from tools.leaderboard import pages, records
 
@@ -35,13 +36,22 @@ def record(
     terrain: Annotated[
         Path | None, typer.Option(exists=True, help="A raster of the paper's scene to test on too.")
     ] = None,
+    policy: Annotated[
+        list[str] | None, typer.Option(help="Score only this baseline, and keep the others'.")
+    ] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Score every baseline, in the default and in shifted conditions, and then `write`."""
     for task in map(parse_task, tasks or TASKS):
         records.record(
-            task, _results(), flights or [], terrain, workers=workers, scheduler=scheduler
+            task,
+            _results(),
+            flights or [],
+            terrain,
+            policy or [],
+            workers=workers,
+            scheduler=scheduler,
         )
     write()
 

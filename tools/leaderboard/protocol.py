@@ -1,30 +1,92 @@
-"""What the leaderboard measures. Every score uses evaluation seed 0."""
+"""What the leaderboard measures, and what it says of each task. Scores use evaluation seed 0."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from radar_envs.tasks import Task
 
-EPISODES = {
-    "radar/ModeSelection-v0": 60,
-    "radar/QuietTracking-v0": 60,
-    "radar/StapLocalization-v0": 2000,
-    "radar/StapAdaptation-v0": 120,
-    "radar/StapSearch-v0": 1000,
-}
 # A shifted condition plays this share of the episodes.
 SHIFTED_SHARE = 1 / 3
+MIN_SEEDS = 3
+LEARNED = {"ppo", "mappo", "mappo-central", "cnn", "cnn-fsl", "posterior-net", "in-context"}
 
-_SHIFTS: dict[str, list[dict[str, Any]]] = {
-    "network": [
-        {"n_nodes": 10},
-        {"n_nodes": 40},
-        {"target_density_per_km2": 0.1},
-        {"target_density_per_km2": 0.6},
-        {"latency_median_s": 1.0},
-    ],
-    "stap": [{"terrain_seed": 1}, {"site": "E"}],
+_NETWORK_SHIFTS = (
+    {"n_nodes": 10},
+    {"n_nodes": 40},
+    {"target_density_per_km2": 0.1},
+    {"target_density_per_km2": 0.6},
+    {"latency_median_s": 1.0},
+)
+_STAP_SHIFTS = ({"terrain_seed": 1}, {"site": "E"})
+_BLIND_NETWORK = ("radar-only", "random-80", "periodic", "static-cover")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """
+    Attributes:
+        blind: The baselines that ignore what they observe. The rest are hand-written or `LEARNED`.
+        status: Markdown that says whether the task is open, and why.
+        bound: The figures that no policy can beat, by metric, where any is known.
+    """
+
+    episodes: int
+    shifts: Sequence[dict[str, Any]]
+    blind: Sequence[str]
+    status: str
+    bound: Mapping[str, float] = field(default_factory=dict)
+
+
+PROTOCOLS = {
+    "radar/ModeSelection-v0": Protocol(
+        60,
+        _NETWORK_SHIFTS,
+        _BLIND_NETWORK,
+        "**A paper's experiment, solved.** Radiating all the time earns the best return found. The"
+        " reward is entropy, so read `gospa_m` for the quality of the tracks.",
+    ),
+    "radar/QuietTracking-v0": Protocol(
+        60,
+        _NETWORK_SHIFTS,
+        _BLIND_NETWORK,
+        "**Open.** Neither the best schedule nor a useful bound is known.",
+    ),
+    "radar/StapLocalization-v0": Protocol(
+        2000,
+        _STAP_SHIFTS,
+        ["blind"],
+        "**A paper's experiment, solved.** The best network reaches the bound, which holds because"
+        " the array cannot see elevation. The training curve of `posterior-net` covers −27 to"
+        " 22 dB, which is why it lies far above its score at 20 dB.",
+        {"return": -0.127, "error_m": 12.7},
+    ),
+    "radar/StapAdaptation-v0": Protocol(
+        120,
+        _STAP_SHIFTS,
+        ["blind"],
+        "**A paper's experiment, solved.** `posterior-net` comes near StapLocalization's bound"
+        " without using the labels. The networks are the ones shipped for StapLocalization.",
+    ),
+    "radar/StapSearch-v0": Protocol(
+        1000,
+        _STAP_SHIFTS,
+        ["blind"],
+        "**Open.** No learned policy has beaten the Bayesian search, and no bound is known.",
+    ),
+    "radar/StapCalibration-v0": Protocol(
+        120,
+        _STAP_SHIFTS,
+        ["blind"],
+        "**Open.** The array's errors must be inferred from a few labels.",
+    ),
+    "radar/StapTracking-v0": Protocol(
+        200,
+        _STAP_SHIFTS,
+        ["raster"],
+        "**Open.** Neither the best way to fly and share the radar's time nor a bound is known.",
+    ),
 }
 
 
@@ -32,8 +94,11 @@ def shifted_conditions(
     task: Task, flights: Sequence[Path], terrain: Path | None
 ) -> list[dict[str, Any]]:
     """Settings other than the task's defaults, to see how well each baseline generalises."""
-    if task.multi_agent:
-        return [*_SHIFTS["network"], *({"traffic": str(path)} for path in flights)]
-    defaults = task.configure().model_dump().items()
-    shifts = [shift for shift in _SHIFTS["stap"] if not shift.items() <= defaults]
-    return [*shifts, {"terrain": str(terrain)}] if terrain else shifts
+    defaults = task.configure().model_dump()
+    shifts = [*PROTOCOLS[task.id].shifts, *({"traffic": str(path)} for path in flights)]
+    shifts += [{"terrain": str(terrain)}] if terrain else []
+    return [
+        shift
+        for shift in shifts
+        if shift.keys() <= defaults.keys() and not shift.items() <= defaults.items()
+    ]
