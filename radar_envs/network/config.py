@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pydantic import (
     BeforeValidator,
     Field,
-    PlainValidator,
     TypeAdapter,
+    WrapValidator,
     model_validator,
 )
 
@@ -39,19 +39,19 @@ FileName = Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path
 PerNode = float | tuple[float, ...]
 
 
-def _each(optional: bool = False, **bounds: Any) -> PlainValidator:
+def each_node(optional: bool = False, **bounds: Any) -> WrapValidator:
     """One number for all nodes, or a list with one for each."""
     number: Any = Annotated[float, Field(allow_inf_nan=False, **bounds)]
     one: Any = TypeAdapter(number | None if optional else number)
     several = TypeAdapter(tuple[number, ...])
-    return PlainValidator(
-        lambda value: (
+    return WrapValidator(
+        lambda value, _: (
             several if isinstance(value, list | tuple | np.ndarray) else one
         ).validate_python(value)
     )
 
 
-def _assumed() -> Any:
+def assumption() -> Any:
     return Field(None, description="What the trackers believe; by default the truth.")
 
 
@@ -98,11 +98,9 @@ TUNED_FILTER = MotionModel(
 )
 
 
-class NetworkSettings(Settings):
-    """Equation numbers are those of the mode-selection paper."""
+class CommonSettings(Settings):
+    """What all network tasks have. Equation numbers are those of the mode-selection paper."""
 
-    n_epochs: int = Field(15, ge=1, le=10_000, description="Epochs in an episode.")
-    epoch_s: float = Field(25.0, gt=0, le=3600, description="Length of an epoch.")
     step_s: float = Field(0.5, ge=0.01, le=2, description="Time between decisions.")
     region_km: float = Field(10.0, ge=1, le=1000, description="Side of the square region.")
 
@@ -115,7 +113,7 @@ class NetworkSettings(Settings):
         min_length=1,
         description="Each node's east, north and optional height; by default random.",
     )
-    coverage_radius_km: Annotated[PerNode, _each(ge=0.1, le=50)] = Field(
+    coverage_radius_km: Annotated[PerNode, each_node(ge=0.1, le=50)] = Field(
         2.5, description="Ground range of a node at 10 W."
     )
 
@@ -138,22 +136,7 @@ class NetworkSettings(Settings):
         None, description="Whether the file's dates put the day first, where that is ambiguous."
     )
 
-    range_sigma_m: Annotated[PerNode, _each(ge=0.5, le=500)] = Field(
-        15.0, description="Radar range noise."
-    )
-    angle_sigma_deg: Annotated[PerNode, _each(ge=0.01, le=5)] = Field(
-        1.0, description="Azimuth and elevation noise."
-    )
-    detection_probability: Annotated[PerNode, _each(ge=0.1, le=1)] = Field(
-        0.9, description="For a target in a scan."
-    )
-    detections_per_target: Annotated[PerNode, _each(ge=1, le=20)] = Field(
-        3.0, description="Mean detections of a detected target (Eq 12)."
-    )
-    false_alarms_per_scan: Annotated[PerNode, _each(ge=0)] = Field(
-        1.0, description="Poisson mean at each node."
-    )
-    radar_power_w: Annotated[PerNode, _each(gt=0)] = Field(
+    radar_power_w: Annotated[PerNode, each_node(gt=0)] = Field(
         10.0, description="Mean power while radiating. Range grows as its fourth root."
     )
     radar_frequency_ghz: float = Field(10.0, gt=0, description="Radar carrier (Eq 5).")
@@ -161,12 +144,8 @@ class NetworkSettings(Settings):
         0.0, ge=-100, le=100, description="Gain towards an interceptor with an ESM like ours."
     )
 
-    bearing_sigma_deg: Annotated[PerNode, _each(ge=0.01, le=30)] = Field(
+    bearing_sigma_deg: Annotated[PerNode, each_node(ge=0.01, le=30)] = Field(
         2.0, description="ESM bearing noise."
-    )
-    bearing_gate_sigmas: float = Field(3.0, gt=0, le=10, description="Bearing-to-track gate.")
-    esm_radius_km: Annotated[PerNode | None, _each(gt=0, optional=True)] = Field(
-        None, description="Ground range of the ESM; by default the node's coverage."
     )
     esm_noise_figure_db: float = Field(10.0, ge=0, le=100, description="F of Eq 15.")
     esm_bandwidth_mhz: float = Field(1.0, gt=0, description="B of Eq 15.")
@@ -179,31 +158,17 @@ class NetworkSettings(Settings):
     signal_frequency_ghz: tuple[Positive, Positive, Positive] = Field(
         (1.09, 0.125, 2.4), description="Carriers of the three signals."
     )
-    bearings_update_tracks: bool = Field(False, description="Matched bearings correct tracks.")
 
-    assumed_detection_probability: Annotated[PerNode | None, _each(ge=0.1, le=1, optional=True)] = (
-        _assumed()
-    )
-    assumed_false_alarms_per_scan: Annotated[PerNode | None, _each(ge=0, optional=True)] = (
-        _assumed()
-    )
-    assumed_range_sigma_m: Annotated[PerNode | None, _each(ge=0.5, le=500, optional=True)] = (
-        _assumed()
-    )
-    assumed_angle_sigma_deg: Annotated[PerNode | None, _each(ge=0.01, le=5, optional=True)] = (
-        _assumed()
-    )
-    assumed_bearing_sigma_deg: Annotated[PerNode | None, _each(ge=0.01, le=30, optional=True)] = (
-        _assumed()
-    )
+    assumed_bearing_sigma_deg: Annotated[
+        PerNode | None, each_node(ge=0.01, le=30, optional=True)
+    ] = assumption()
     assumed_target_density_per_km2: Annotated[
-        PerNode | None, _each(ge=0, le=100, optional=True)
-    ] = _assumed()
+        PerNode | None, each_node(ge=0, le=100, optional=True)
+    ] = assumption()
     default_filter: MotionModel = Field(TUNED_FILTER, description="For tracks without a class.")
     birth_speed_sigma_m_s: float | None = Field(
         None, ge=1, le=1000, description="A new track's velocity spread; by default the traffic's."
     )
-    coast_limit_s: float = Field(5.0, gt=0, le=60, description="Life of a track without radar.")
 
     latency_median_s: float = Field(0.0, ge=0, le=3600, description="Median delay of a report.")
     latency_sigma: float = Field(0.0, ge=0, le=10, description="σ of the lognormal delay (Eq 24).")
@@ -212,7 +177,6 @@ class NetworkSettings(Settings):
     classes: Literal["learned", "none", "oracle"] = Field(
         "learned", description="Classes formed from tracks, none, or the true ones (a bound)."
     )
-    unclassified_radar_weight: float = Field(0.8, ge=0, le=1, description="γ of Eq 46.")
     gospa_cutoff_m: float = Field(200.0, gt=0, le=5000, description="GOSPA's cut-off distance.")
 
     observed_tracks: int = Field(
@@ -234,36 +198,16 @@ class NetworkSettings(Settings):
         return np.full(self.node_slots, value, np.float64)
 
     @property
-    def radar_range_km(self) -> NDArray[np.float64]:
-        """How far each node detects, by the radar equation."""
-        power = self.per_node("radar_power_w") / REFERENCE_POWER_W
-        return self.per_node("coverage_radius_km") * power**0.25
-
-    @property
     def coverage_km(self) -> NDArray[np.float64]:
-        """How far out each node tracks and is scored. A weak radar excuses no target."""
-        return np.maximum(self.radar_range_km, self.per_node("coverage_radius_km"))
+        return self.per_node("coverage_radius_km")
 
     def area_within_km2(self, radius_km: Any) -> Any:
         """Eq 11's area, for a node away from the region's edge."""
         return np.minimum(math.pi * np.square(radius_km), self.region_km**2)
 
     @property
-    def steps_per_epoch(self) -> int:
-        return round(self.epoch_s / self.step_s)
-
-    @property
-    def episode_steps(self) -> int:
-        return self.n_epochs * self.steps_per_epoch
-
-    @property
     def mean_targets(self) -> float:
         return self.target_density_per_km2 * self.region_km**2
-
-    @property
-    def mean_covered_targets(self) -> float:
-        """Eq 11, averaged over the nodes."""
-        return float(self.target_density_per_km2 * self.area_within_km2(self.coverage_km).mean())
 
     @property
     def node_slots(self) -> int:
@@ -279,7 +223,12 @@ class NetworkSettings(Settings):
 
     @model_validator(mode="after")
     def _nodes_agree(self) -> Self:
-        for name in ("node_positions_km", *PER_NODE_SETTINGS):
+        listable = [
+            name
+            for name, field in type(self).model_fields.items()
+            if any(isinstance(rule, WrapValidator) for rule in field.metadata)
+        ]
+        for name in ("node_positions_km", *listable):
             if not isinstance(values := getattr(self, name), tuple):
                 continue
             if self.poisson_nodes:
@@ -303,8 +252,6 @@ class NetworkSettings(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if not math.isclose(self.steps_per_epoch * self.step_s, self.epoch_s):
-            raise ValueError(f"epoch_s={self.epoch_s} is not a multiple of step_s={self.step_s}")
         if self.latency_sigma > 0 and self.latency_median_s == 0:
             raise ValueError("latency_sigma has no effect until latency_median_s is above 0")
         names = [target_class.name.casefold() for target_class in self.target_classes]
@@ -313,11 +260,75 @@ class NetworkSettings(Settings):
         return self
 
 
-PER_NODE_SETTINGS = tuple(
-    name
-    for name, field in NetworkSettings.model_fields.items()
-    if any(isinstance(rule, PlainValidator) for rule in field.metadata)
-)
+class NetworkSettings(CommonSettings):
+    """The paper's epochs, and its radar that detects alike at any range that it reaches."""
+
+    n_epochs: int = Field(15, ge=1, le=10_000, description="Epochs in an episode.")
+    epoch_s: float = Field(25.0, gt=0, le=3600, description="Length of an epoch.")
+    range_sigma_m: Annotated[PerNode, each_node(ge=0.5, le=500)] = Field(
+        15.0, description="Radar range noise."
+    )
+    angle_sigma_deg: Annotated[PerNode, each_node(ge=0.01, le=5)] = Field(
+        1.0, description="Azimuth and elevation noise."
+    )
+    detection_probability: Annotated[PerNode, each_node(ge=0.1, le=1)] = Field(
+        0.9, description="For a target in a scan."
+    )
+    detections_per_target: Annotated[PerNode, each_node(ge=1, le=20)] = Field(
+        3.0, description="Mean detections of a detected target (Eq 12)."
+    )
+    false_alarms_per_scan: Annotated[PerNode, each_node(ge=0)] = Field(
+        1.0, description="Poisson mean at each node."
+    )
+    bearing_gate_sigmas: float = Field(3.0, gt=0, le=10, description="Bearing-to-track gate.")
+    esm_radius_km: Annotated[PerNode | None, each_node(gt=0, optional=True)] = Field(
+        None, description="Ground range of the ESM; by default the node's coverage."
+    )
+    bearings_update_tracks: bool = Field(False, description="Matched bearings correct tracks.")
+    assumed_detection_probability: Annotated[
+        PerNode | None, each_node(ge=0.1, le=1, optional=True)
+    ] = assumption()
+    assumed_false_alarms_per_scan: Annotated[PerNode | None, each_node(ge=0, optional=True)] = (
+        assumption()
+    )
+    assumed_range_sigma_m: Annotated[PerNode | None, each_node(ge=0.5, le=500, optional=True)] = (
+        assumption()
+    )
+    assumed_angle_sigma_deg: Annotated[PerNode | None, each_node(ge=0.01, le=5, optional=True)] = (
+        assumption()
+    )
+    coast_limit_s: float = Field(5.0, gt=0, le=60, description="Life of a track without radar.")
+    unclassified_radar_weight: float = Field(0.8, ge=0, le=1, description="γ of Eq 46.")
+
+    @property
+    def radar_range_km(self) -> NDArray[np.float64]:
+        """How far each node detects, by the radar equation."""
+        power = self.per_node("radar_power_w") / REFERENCE_POWER_W
+        return self.per_node("coverage_radius_km") * power**0.25
+
+    @property
+    def coverage_km(self) -> NDArray[np.float64]:
+        """How far out each node tracks and is scored. A weak radar excuses no target."""
+        return np.maximum(self.radar_range_km, self.per_node("coverage_radius_km"))
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return round(self.epoch_s / self.step_s)
+
+    @property
+    def episode_steps(self) -> int:
+        return self.n_epochs * self.steps_per_epoch
+
+    @property
+    def mean_covered_targets(self) -> float:
+        """Eq 11, averaged over the nodes."""
+        return float(self.target_density_per_km2 * self.area_within_km2(self.coverage_km).mean())
+
+    @model_validator(mode="after")
+    def _has_whole_steps(self) -> Self:
+        if not math.isclose(self.steps_per_epoch * self.step_s, self.epoch_s):
+            raise ValueError(f"epoch_s={self.epoch_s} is not a multiple of step_s={self.step_s}")
+        return self
 
 
 class QuietTrackingSettings(NetworkSettings):

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 
 from radar_envs.compiled.records import Records
-from radar_envs.network.config import NetworkSettings
+from radar_envs.network.config import CommonSettings
 from radar_envs.world.flights import Flight, read_flights
 from radar_envs.world.recorded import Knot, lay_end_to_end
 
 __all__ = ["Flight", "load_recording", "read_flights"]
 
 
-def load_recording(config: NetworkSettings) -> Records[Knot]:
+def load_recording(config: CommonSettings) -> Records[Knot]:
     path = Path(str(config.traffic)).expanduser()
     stat = path.stat() if os.path.isfile(path) else None  # noqa: PTH113  (the reader says why not)
     flights = _read_once(
@@ -43,7 +43,7 @@ def _read_once(
     )
 
 
-def _emitter_class(flight: Flight, config: NetworkSettings) -> int:
+def _emitter_class(flight: Flight, config: CommonSettings) -> int:
     """The class that the file names, or else the one nearest in speed."""
     if flight.class_name is None:
         distance_m = np.linalg.norm(np.diff(flight.position_m[:, :2], axis=0), axis=1).sum()

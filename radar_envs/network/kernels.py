@@ -3,11 +3,12 @@
 from radar_envs.compiled.jit import compiled, kernel
 from radar_envs.compiled.records import Array
 from radar_envs.compiled.stages import chain, of_node, of_world, select
-from radar_envs.network import stages
+from radar_envs.network import memory, stages
 from radar_envs.network.layout import N_NODE_ENTRIES
 from radar_envs.network.memory import NodeScratch, Worlds, WorldScratch, one_world
 from radar_envs.network.model import Model
 from radar_envs.network.observations import write_nearest_tracks, write_neighbours
+from radar_envs.network.staged import Pipeline
 
 STAGES = (
     of_world(stages.begin_episode),
@@ -25,14 +26,6 @@ STAGES = (
     of_node(stages.observe),
     of_world(stages.observe_picture),
 )
-STEP = select(STAGES, stages.begin_epoch, stages.observe_picture)
-# A reset ends between epochs, as an epoch's last step does, and then draws the first targets.
-RESET = (
-    select(STAGES, stages.begin_episode, stages.begin_episode)
-    | select(STAGES, stages.observe, stages.observe_picture),
-    select(STAGES, stages.begin_epoch, stages.begin_epoch),
-)
-
 _run_selected = chain(STAGES)
 
 
@@ -74,3 +67,23 @@ def observe_tracks_and_neighbours(
         world = one_world(worlds, chosen)
         for index in range(world.status.n_nodes):
             observe_rows(observations[chosen, index], edge, world, index, model)
+
+
+PIPELINE = Pipeline(
+    STAGES,
+    run_radar_networks,
+    # A reset ends between epochs, as an epoch's last step does, and then draws the first targets.
+    reset=(
+        select(STAGES, stages.begin_episode, stages.begin_episode)
+        | select(STAGES, stages.observe, stages.observe_picture),
+        select(STAGES, stages.begin_epoch, stages.begin_epoch),
+    ),
+    step=select(STAGES, stages.begin_epoch, stages.observe_picture),
+    worlds_type=Worlds,
+    one_world=one_world,
+    shapes=memory.world_shapes,
+    node_scratch=memory.allocate_node_scratch,
+    world_scratch=memory.allocate_world_scratch,
+    write_rows=observe_rows,
+    write_all_rows=observe_tracks_and_neighbours,
+)

@@ -94,9 +94,11 @@ class State(NamedTuple):
     epoch_phase: NDArray[np.float32]
 
 
-def split_state(state: NDArray[np.float32], node_slots: int) -> State:
-    batch, edge = state.shape[:-1], node_slots * N_NODE_STATE_ENTRIES
-    nodes = state[..., :edge].reshape(*batch, node_slots, N_NODE_STATE_ENTRIES)
+def split_state(state: Any, node_slots: int, n_entries: int = N_NODE_ENTRIES) -> State:
+    """`n_entries` is the length of a node's own entries, which differs between tasks."""
+    width = n_entries + len(NodeState)
+    batch, edge = state.shape[:-1], node_slots * width
+    nodes = state[..., :edge].reshape(*batch, node_slots, width)
     return State(nodes, state[..., edge:-1].reshape(*batch, -1, N_TRACK_ENTRIES), state[..., -1])
 
 
@@ -116,11 +118,13 @@ def observation_size(observed_tracks: int, observed_neighbours: int) -> int:
 def split_observation(
     observations: Any, observed_tracks: int, observed_neighbours: int
 ) -> NodeView:
-    """Works on NumPy arrays and on torch tensors."""
-    batch, edge = observations.shape[:-1], observation_size(observed_tracks, 0)
+    """For any network task, on NumPy arrays or torch tensors."""
+    *batch, size = observations.shape
+    edge = size - observed_neighbours * N_NEIGHBOUR_ENTRIES
+    n_entries = edge - observed_tracks * N_TRACK_ENTRIES
     return NodeView(
-        observations[..., :N_NODE_ENTRIES],
-        observations[..., N_NODE_ENTRIES:edge].reshape(*batch, observed_tracks, N_TRACK_ENTRIES),
+        observations[..., :n_entries],
+        observations[..., n_entries:edge].reshape(*batch, observed_tracks, N_TRACK_ENTRIES),
         observations[..., edge:].reshape(*batch, observed_neighbours, N_NEIGHBOUR_ENTRIES),
     )
 

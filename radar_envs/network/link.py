@@ -34,7 +34,8 @@ class Link(Record):
 class Report(Record):
     """A node has a few slots: the newest report to have arrived, and those still on their way."""
 
-    sent_step: i4  # NONE in a free slot
+    in_use: flag
+    sent_step: i4
     arrival_step: i4
     n_tracks: i4
     observation: Annotated[Array, "f4", N_NODE_ENTRIES]
@@ -53,7 +54,7 @@ class ReportedTrack(Record):
 @compiled
 def free_slot(reports: Records[Report]) -> int:
     for slot in range(len(reports)):
-        if reports[slot].sent_step == NONE:
+        if not reports[slot].in_use:
             return slot
     return NONE
 
@@ -85,9 +86,10 @@ def send_report(
     """Queue an observation and confirmed tracks, and return the slot. A delay needs a free one."""
     for report in reports:
         if report.arrival_step >= arrival or arrival == step:  # overtaken, so never the newest
-            report.sent_step = NONE
+            report.in_use = False
     slot = free_slot(reports)
     report = reports[slot]
+    report.in_use = True
     report.sent_step, report.arrival_step, report.n_tracks = step, arrival, 0
     for entry in range(N_NODE_ENTRIES):
         report.observation[entry] = observation[entry]
@@ -108,8 +110,9 @@ def receive_reports(link: Link, reports: Records[Report], step: int) -> None:
     """Keep the newest report that has arrived, and free the slots of older ones."""
     newest = NONE
     for slot in range(len(reports)):
-        if reports[slot].arrival_step <= step and reports[slot].sent_step > newest:
-            link.held_report, newest = slot, reports[slot].sent_step
+        report = reports[slot]
+        if report.in_use and report.arrival_step <= step and report.sent_step > newest:
+            link.held_report, newest = slot, report.sent_step
     for report in reports:
         if report.sent_step < newest:
-            report.sent_step = NONE
+            report.in_use = False

@@ -1,6 +1,5 @@
 """The named arrays that hold a batch of worlds, and the scratch space that stages work in."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from radar_envs.network.layout import N_NODE_ENTRIES, N_NODE_STATE_ENTRIES, N_TR
 from radar_envs.network.link import Link, Report, ReportedTrack
 from radar_envs.network.model import state_track_slots
 from radar_envs.network.nodes import Node
-from radar_envs.network.scoring import Label, NodeScore, Scores, Totals
+from radar_envs.network.scoring import N_TERMS, Label, Scores, Totals
 from radar_envs.tracking.fusion import Estimate, FusedTrack
 from radar_envs.tracking.measurements import Detection, Intercept, Plot
 from radar_envs.tracking.phd import Pair
@@ -30,11 +29,11 @@ class Status(Record):
     epoch: i8  # how many have ended
     step: i8  # within the epoch
     n_nodes: i8
+    ended: flag
     cramped: flag  # the next step needs longer arrays
     overflowed: flag  # an array that could not fill did
     population: Population
     centre: Centre
-    scores: Scores
     totals: Totals
 
 
@@ -68,7 +67,8 @@ class Worlds(NamedTuple):
     samples: Records[Sample]
     library: Records[KnownClass]
     # Scores, with what the truth says of each pool, sample and class
-    node_scores: Records[NodeScore]
+    scores: Any
+    terms: Array
     covered: Array
     pool_labels: Records[Label]
     sample_labels: Array
@@ -83,7 +83,7 @@ def one_world(w: Worlds, i: Any) -> Worlds:
     return Worlds(
         w[0][i], w[1][i], w[2][i], w[3][i], w[4][i], w[5][i], w[6][i], w[7][i], w[8][i], w[9][i],
         w[10][i], w[11][i], w[12][i], w[13][i], w[14][i], w[15][i], w[16][i], w[17][i], w[18][i],
-        w[19][i], w[20][i], w[21][i], w[22][i], w[23][i], w[24][i], w[25][i], w[26][i],
+        w[19][i], w[20][i], w[21][i], w[22][i], w[23][i], w[24][i], w[25][i], w[26][i], w[27][i],
     )  # fmt: skip
 
 
@@ -131,7 +131,8 @@ def world_shapes(config: NetworkSettings, room: Capacity) -> dict[str, tuple[Any
         "pools": (Pool, room.fused),
         "samples": (Sample, room.samples),
         "library": (KnownClass, MAX_CLASSES + 1),
-        "node_scores": (NodeScore, nodes),
+        "scores": (Scores,),
+        "terms": (np.float64, N_TERMS, nodes),
         "covered": (np.bool_, room.targets),
         "pool_labels": (Label, room.fused),
         "sample_labels": (np.int32, room.samples),
@@ -139,33 +140,6 @@ def world_shapes(config: NetworkSettings, room: Capacity) -> dict[str, tuple[Any
         "observations": (np.float32, nodes, N_NODE_ENTRIES),
         "state": (np.float32, state),
     }
-
-
-def world_bytes(config: NetworkSettings, room: Capacity) -> int:
-    shapes = world_shapes(config, room).values()
-    return sum(np.dtype(kind).itemsize * math.prod(shape) for kind, *shape in shapes)
-
-
-def allocate_worlds(
-    config: NetworkSettings, room: Capacity, n_worlds: int, old: Worlds | None = None
-) -> Worlds:
-    """With `old`, the same worlds in arrays that are at least as long."""
-    arrays: dict[str, Any] = {}
-    for name, (kind, *shape) in world_shapes(config, room).items():
-        arrays[name] = kept = getattr(old, name, None)
-        if kept is not None and list(kept.shape[1:]) == shape:
-            continue
-        arrays[name] = np.zeros((n_worlds, *shape), kind)
-        if name == "reports":
-            arrays[name]["sent_step"] = NONE
-        if kept is not None:
-            _bytes(arrays[name][tuple(map(slice, kept.shape))])[...] = _bytes(kept)
-    return Worlds(**arrays)
-
-
-def _bytes(array: Array) -> Array:
-    """NumPy copies records field by field, which is many times slower."""
-    return array.view(np.uint8)
 
 
 def allocate_node_scratch(room: Capacity, batch: tuple[int, ...] = ()) -> NodeScratch:

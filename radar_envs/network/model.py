@@ -7,7 +7,7 @@ import numpy as np
 
 from radar_envs.compiled.records import Double3, Record, Records, f8, flag, i8, zeros
 from radar_envs.network.classes.library import initial_library
-from radar_envs.network.config import NetworkSettings, poisson_bound
+from radar_envs.network.config import CommonSettings, NetworkSettings, poisson_bound
 from radar_envs.network.link import Latency
 from radar_envs.network.sensors.esm import Esm
 from radar_envs.network.sensors.link_budget import detectable_range_m
@@ -32,6 +32,7 @@ class Constants(Record):
     oracle_classes: i8  # how many true classes the trackers are told
     unclassified_radar_weight: f8
     gospa_cutoff_m: f8
+    radar_price_m: f8
 
 
 class Equipment(Record):
@@ -57,7 +58,7 @@ def describe_model(config: NetworkSettings) -> Model:
     fill(
         constants,
         airspace=airspace,
-        latency=describe_latency(config),
+        latency=describe_latency(config, config.steps_per_epoch),
         steps_per_epoch=config.steps_per_epoch,
         n_epochs=config.n_epochs,
         n_nodes=config.n_nodes,
@@ -67,6 +68,7 @@ def describe_model(config: NetworkSettings) -> Model:
         oracle_classes=len(config.target_classes) if config.classes == "oracle" else 0,
         unclassified_radar_weight=config.unclassified_radar_weight,
         gospa_cutoff_m=config.gospa_cutoff_m,
+        radar_price_m=getattr(config, "radar_price_m", 0.0),
     )
     return Model(constants, _equip(config, airspace, traffic), initial_library(config), traffic)
 
@@ -76,7 +78,7 @@ def fill(records: Any, **fields: Any) -> None:
         records[name] = values
 
 
-def load_traffic(config: NetworkSettings) -> Traffic:
+def load_traffic(config: CommonSettings) -> Traffic:
     if config.traffic is None:
         knots = lay_end_to_end([], [])
     else:
@@ -86,7 +88,7 @@ def load_traffic(config: NetworkSettings) -> Traffic:
     return describe_traffic(config.target_classes, config.step_s, knots)
 
 
-def describe_airspace(config: NetworkSettings) -> Airspace:
+def describe_airspace(config: CommonSettings) -> Airspace:
     airspace = zeros(1, Airspace)[0]
     airspace.region_m, airspace.step_s = 1000 * config.region_km, config.step_s
     airspace.mean_targets = config.mean_targets
@@ -95,13 +97,13 @@ def describe_airspace(config: NetworkSettings) -> Airspace:
     return airspace
 
 
-def describe_latency(config: NetworkSettings) -> Latency:
+def describe_latency(config: CommonSettings, longest_steps: int) -> Latency:
     latency = zeros(1, Latency)[0]
     latency.median_steps, latency.sigma = (
         config.latency_median_s / config.step_s,
         config.latency_sigma,
     )
-    latency.in_order, latency.longest_steps = config.in_order_link, config.steps_per_epoch
+    latency.in_order, latency.longest_steps = config.in_order_link, longest_steps
     return latency
 
 
@@ -115,7 +117,7 @@ def _equip(config: NetworkSettings, airspace: Airspace, traffic: Traffic) -> Rec
     fill(
         equipment["radar"],
         range_m=1000 * config.radar_range_km,
-        ceiling_m=_flight_envelope(traffic)[2],
+        ceiling_m=flight_envelope(traffic)[2],
         detection_probability=each("detection_probability"),
         detections_per_target=each("detections_per_target"),
         false_alarms_per_scan=each("false_alarms_per_scan"),
@@ -138,7 +140,7 @@ def _assume(
     assumed: Records[Assumptions], config: NetworkSettings, airspace: Airspace, traffic: Traffic
 ) -> None:
     each, radius_km = config.per_node, config.coverage_km
-    speed_m_s, climb_m_s, ceiling_m = _flight_envelope(traffic)
+    speed_m_s, climb_m_s, ceiling_m = flight_envelope(traffic)
     speed_sigma_m_s = config.birth_speed_sigma_m_s or max(0.6 * speed_m_s, 5.0)
     climb_sigma_m_s = max(climb_m_s, config.vertical_noise_ratio * speed_sigma_m_s / 2, 0.1)
     density_per_km2 = each("assumed_target_density_per_km2")
@@ -175,12 +177,12 @@ def _assume(
     )
 
 
-def state_track_slots(config: NetworkSettings) -> int:
+def state_track_slots(config: CommonSettings) -> int:
     """Rows for fused tracks in the state: a tenth more than the targets will ever need."""
     return poisson_bound(1.1 * config.mean_targets + 1, 1e-9)
 
 
-def _flight_envelope(traffic: Traffic) -> tuple[float, float, float]:
+def flight_envelope(traffic: Traffic) -> tuple[float, float, float]:
     """The speed, climb rate and height that a designer would expect of this airspace."""
     knots = traffic.knots
     if not len(knots):

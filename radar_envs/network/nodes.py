@@ -32,6 +32,7 @@ class Node(Record):
     in_region: u8  # this and the overlaps are parts of its disc
     overlaps: Annotated[Array, "u8", MAX_NEIGHBOURS]
     neighbours: Annotated[Array, "i4", MAX_NEIGHBOURS]  # nearest first
+    neighbours_inside: Annotated[Array, "f4", MAX_NEIGHBOURS]  # the share of each one's disc
     n_neighbours: i4
     mode: i4
     radar_steps: i4
@@ -66,6 +67,12 @@ def find_neighbours(nodes: Records[Node], strips: Strips, found: Array, region_m
         node.in_region = _points_covered(node, node, region_m)
         for slot in range(node.n_neighbours):
             node.overlaps[slot] = _points_covered(node, nodes[node.neighbours[slot]], region_m)
+    for node in nodes:
+        for slot in range(node.n_neighbours):
+            other = nodes[node.neighbours[slot]]
+            shared_m2 = area_share(node.overlaps[slot]) * node.coverage_radius_m**2
+            whole_m2 = area_share(other.in_region) * other.coverage_radius_m**2
+            node.neighbours_inside[slot] = shared_m2 / max(whole_m2, shared_m2, 1.0)
 
 
 @compiled

@@ -78,29 +78,9 @@ def drop_strays(
     """
     count = 0
     for row in range(len(fused)):
-        place_m = fused[row].position_m
-        variance_m2 = trace(get_symmetric(fused[row].covariance_m2, 0))
-        reach_m = _STRAY_SIGMAS * math.sqrt(variance_m2)
-        nearby = found[: find_within(found, strips, place_m, reach_m)]
-        for index in nearby:
-            if estimates[index].group == row:
-                marks[estimates[index].node] = row
-        against = 0.0
-        for index in nearby:
-            other = estimates[index]
-            if marks[other.node] == row or other.coast_steps > fused[row].coast_steps:
-                continue
-            gap_m = subtract(vector(other.position_m), vector(place_m))
-            east_m, north_m, _ = subtract(vector(place_m), vector(nodes[other.node].position_m))
-            if dot(gap_m, gap_m) < reach_m**2 and covers(
-                nodes[other.node], east_m, north_m, region_m
-            ):
-                marks[other.node] = row
-                against += 1 / other.variance_m2
-        for index in nearby:
-            marks[estimates[index].node] = NONE
         # Until the ids are given, this field holds the track's new row.
-        fused[row].id = NONE if against * variance_m2 > _OUTVOTED else count
+        is_stray = _is_outvoted(row, fused[row], estimates, nodes, strips, found, marks, region_m)
+        fused[row].id = NONE if is_stray else count
         count += fused[row].id != NONE
     if count < len(fused):
         for estimate in estimates:
@@ -109,6 +89,43 @@ def drop_strays(
             if fused[row].id not in (NONE, row):
                 assign(fused[fused[row].id], fused[row])
     return count
+
+
+@compiled
+def _is_outvoted(
+    row: int,
+    track: FusedTrack,
+    estimates: Records[Estimate],
+    nodes: Records[Node],
+    strips: Strips,
+    found: Array,
+    marks: Array,
+    region_m: float,
+) -> bool:
+    place_m, variance_m2 = track.position_m, trace(get_symmetric(track.covariance_m2, 0))
+    reach_m = _STRAY_SIGMAS * math.sqrt(variance_m2)
+    nearby = found[: find_within(found, strips, place_m, reach_m)]
+    n_own = 0
+    for index in nearby:
+        n_own += estimates[index].group == row
+    if n_own == len(nearby):
+        return False
+    for index in nearby:
+        if estimates[index].group == row:
+            marks[estimates[index].node] = row
+    against = 0.0
+    for index in nearby:
+        other = estimates[index]
+        if marks[other.node] == row or other.coast_steps > track.coast_steps:
+            continue
+        gap_m = subtract(vector(other.position_m), vector(place_m))
+        east_m, north_m, _ = subtract(vector(place_m), vector(nodes[other.node].position_m))
+        if dot(gap_m, gap_m) < reach_m**2 and covers(nodes[other.node], east_m, north_m, region_m):
+            marks[other.node] = row
+            against += 1 / other.variance_m2
+    for index in nearby:
+        marks[estimates[index].node] = NONE
+    return against * variance_m2 > _OUTVOTED
 
 
 @compiled

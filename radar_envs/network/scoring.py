@@ -40,10 +40,15 @@ class Totals(Record):
     labelled_samples: i8
 
 
-class NodeScore(Record):
-    entropy_reward: f8
-    local_gospa_m: f8  # the part of `gospa_m` that lies in its coverage
-    neighbour_radar: f8  # its radiating neighbours, each by the share of its disc inside this one
+# The rows of a world's `terms`, which has a column for each node.
+ACTIVE, RADAR, TEAM_REWARD, LOCAL_GOSPA_M, NEIGHBOUR_RADAR, COST_SHARE, ENTROPY = range(7)
+N_TERMS = 7
+COST_TERMS = {
+    "cost_share": COST_SHARE,
+    "local_gospa_m": LOCAL_GOSPA_M,
+    "neighbour_radar": NEIGHBOUR_RADAR,
+}
+COST_SCALE_M = 25.0
 
 
 class Label(Record):
@@ -91,7 +96,7 @@ def score_tracks(
 
 @compiled
 def charge_false_tracks(
-    node_scores: Records[NodeScore],
+    local_gospa_m: Array,
     nodes: Records[Node],
     fused: Records[Any],
     matching: Matching,
@@ -105,7 +110,27 @@ def charge_false_tracks(
         for index in range(len(nodes)):
             place_m = nodes[index].position_m
             if covers(nodes[index], east_m - place_m[0], north_m - place_m[1], region_m):
-                node_scores[index].local_gospa_m += each_m
+                local_gospa_m[index] += each_m
+
+
+@compiled
+def share_cost(terms: Array, nodes: Records[Node], gospa_m: float, price_m: float) -> float:
+    """Fill in the reward and its shares from the other terms. Returns the mean radar use.
+
+    A node's share is the cost that lies in its disc, with each radar's spread over its own disc.
+    """
+    used, each = 0.0, 1 / max(len(nodes), 1)
+    for index in range(len(nodes)):
+        node, nearby = nodes[index], 0.0
+        for slot in range(node.n_neighbours):
+            nearby += node.neighbours_inside[slot] * terms[RADAR, node.neighbours[slot]]
+        terms[NEIGHBOUR_RADAR, index] = nearby
+        radar_m = price_m * each * (terms[RADAR, index] + nearby)
+        terms[COST_SHARE, index] = terms[LOCAL_GOSPA_M, index] + radar_m
+        used += terms[RADAR, index]
+    for index in range(len(nodes)):
+        terms[TEAM_REWARD, index] = -(gospa_m + price_m * used * each) / COST_SCALE_M
+    return used / max(len(nodes), 1)
 
 
 @compiled

@@ -23,12 +23,17 @@ from radar_envs.network.nodes import area_share, covers, find_neighbours
 from radar_envs.network.observations import observe_node, write_fused_track, write_node_state
 from radar_envs.network.picture import drop_strays, gather_estimates, give_ids, share_pools
 from radar_envs.network.scoring import (
+    ACTIVE,
+    ENTROPY,
+    LOCAL_GOSPA_M,
+    RADAR,
     charge_false_tracks,
     count_associations,
     formation_accuracy,
     label_pools,
     label_samples,
     score_tracks,
+    share_cost,
 )
 from radar_envs.network.sensors.esm import listen
 from radar_envs.network.sensors.radar import NO_ROOM, scan
@@ -44,6 +49,7 @@ from radar_envs.world.targets import Target, advance_targets, draw_targets
 # Independent streams, so that no action changes the targets or another node's noise.
 NODES, TRUTH, SENSORS, LINK, CLUSTERING, OWN_SENSOR = range(6)
 _NEVER_STEPS = 10**9
+_PREFETCHED_DETECTIONS = 20
 
 
 @compiled
@@ -66,9 +72,10 @@ def begin_episode(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     for index in range(len(world.pools) if status.centre.next_id else 0):
         world.pool_labels[index].id = NONE
     clear(status)
+    clear(world.scores)
     status.key, status.step = world.keys, constants.steps_per_epoch
-    status.scores.n_classes = status.centre.n_classes = constants.oracle_classes
-    status.scores.class_accuracy = constants.oracle_classes > 0
+    world.scores.n_classes = status.centre.n_classes = constants.oracle_classes
+    world.scores.class_accuracy = constants.oracle_classes > 0
     for index in range(len(world.library)):
         assign(world.library[index], model.library[index])
         world.class_labels[index] = index
@@ -82,7 +89,8 @@ def begin_episode(world: Worlds, model: Model, scratch: WorldScratch) -> None:
         node, equipment = world.nodes[index], model.equipment[index]
         clear(node)
         clear(world.filters[index])
-        clear(world.node_scores[index])
+        set_all(world.terms[:, index], 0.0)
+        world.terms[ACTIVE, index] = index < status.n_nodes
         set_all(world.observations[index], 0.0)
         node.coverage_radius_m, node.steps_since_radar = equipment.coverage_radius_m, _NEVER_STEPS
         if constants.placed_nodes:
@@ -116,6 +124,9 @@ def apply_action(world: Worlds, index: int, model: Model, scratch: NodeScratch) 
     node = world.nodes[index]
     node.mode = world.actions[index]
     node.radar_steps += node.mode
+    for row in range(0, min(_PREFETCHED_DETECTIONS, world.detections.shape[1]) * node.mode, 5):
+        prefetch(world.detections[index, row])
+    prefetch(world.births[index, 0])
     node.steps_since_radar = 0 if node.mode else node.steps_since_radar + 1
 
 
@@ -140,7 +151,6 @@ def sense(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None
     node, equipment, constants = world.nodes[index], model.equipment[index], model.constants[0]
     for slot in range(world.filters[index].n_tracks):  # they arrive while the sensors work
         prefetch(world.tracks[index, slot])
-        prefetch(world.reported_tracks[index, 0, slot])
     stream, strips, place_m = local(Counter).stream, _target_strips(world), node.position_m
     stream[0] = stream_key(world.status, SENSORS, index)
     in_view = world.in_view[index, 1:]
@@ -167,6 +177,8 @@ def track(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None
     """The node's PHD takes in its detections or its intercepts."""
     node, state, assumed = world.nodes[index], world.filters[index], model.equipment[index].assumed
     tracks, births, library = world.tracks[index], world.births[index], world.library
+    for slot in range(state.n_tracks):
+        prefetch(world.reported_tracks[index, 0, slot])
     n_plots = form_plots(scratch.plots, world.detections[index, : node.n_detections], assumed)
     if n_plots > len(births) or state.n_tracks + state.n_births > len(tracks):
         world.status.overflowed, n_plots, state.n_births = True, 0, 0
@@ -268,7 +280,7 @@ def fuse(world: Worlds, model: Model, scratch: WorldScratch) -> None:
 @compiled
 def score(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     status, constants, matching = world.status, model.constants[0], scratch.matching
-    scores, totals, cutoff_m = status.scores, status.totals, constants.gospa_cutoff_m
+    scores, totals, cutoff_m = world.scores, status.totals, constants.gospa_cutoff_m
     targets, nodes = world.targets[: status.population.n_targets], world.nodes[: status.n_nodes]
     fused, covered = world.fused[: status.centre.n_fused], world.covered[: len(targets)]
     set_all(covered, False)
@@ -280,28 +292,22 @@ def score(world: Worlds, model: Model, scratch: WorldScratch) -> None:
         status.overflowed = True
     score_tracks(scores, totals, costs_m, matching, len(fused), covered, cutoff_m)
 
-    each, radiating = 1 / max(scores.covered_targets, 1.0), 0
+    each, terms = 1 / max(scores.covered_targets, 1.0), world.terms
     for index in range(len(nodes)):
-        node, own, local_m = nodes[index], world.node_scores[index], 0.0
+        mode, local_m = nodes[index].mode, 0.0
         for target in world.in_view[index, 1 : 1 + world.in_view[index, 0]]:
             local_m += costs_m[target]
-        own.local_gospa_m, own.neighbour_radar = local_m * each, 0.0
-        for slot in range(node.n_neighbours):
-            other = nodes[node.neighbours[slot]]
-            shared_m2 = area_share(node.overlaps[slot]) * node.coverage_radius_m**2
-            whole_m2 = area_share(other.in_region) * other.coverage_radius_m**2
-            own.neighbour_radar += other.mode * shared_m2 / max(whole_m2, shared_m2, 1.0)
+        terms[LOCAL_GOSPA_M, index], terms[RADAR, index] = local_m * each, mode
         entries = world.observations[index]
         motion, signal = entries[Observation.MOTION_ENTROPY], entries[Observation.SIGNAL_ENTROPY]
-        own.entropy_reward = motion if node.mode else signal  # Eq 42
-        radiating += node.mode
+        terms[ENTROPY, index] = motion if mode else signal  # Eq 42
         held = world.links[index].held_report
         reported = world.reported_tracks[index, held, : world.reports[index, held].n_tracks]
         count_associations(totals, reported, matching, targets, world.class_labels)
-    scores.radar_share = radiating / max(len(nodes), 1)
     scores.association_accuracy = totals.right_associations / max(totals.associations, 1.0)
     region_m = constants.airspace.region_m
-    charge_false_tracks(world.node_scores, nodes, fused, matching, each * cutoff_m / 2, region_m)
+    charge_false_tracks(terms[LOCAL_GOSPA_M], nodes, fused, matching, each * cutoff_m / 2, region_m)
+    scores.radar_share = share_cost(terms, nodes, scores.gospa_m, constants.radar_price_m)
     archive = Archive(world.pools, world.samples, status.centre)
     label_samples(world.sample_labels, world.pool_labels, archive, totals)
     label_pools(world.pool_labels, fused, matching, targets)
@@ -330,6 +336,7 @@ def learn_classes(world: Worlds, model: Model, scratch: WorldScratch) -> None:
             world.library, samples, points, scratch.centroids, probability, stream
         )
     status.epoch += 1
+    status.ended = status.epoch == constants.n_epochs
 
 
 @compiled
@@ -341,7 +348,7 @@ def score_classes(world: Worlds, model: Model, scratch: WorldScratch) -> None:
         label_samples(world.sample_labels, world.pool_labels, archive, status.totals)
         labels = world.class_labels[: status.centre.n_classes]
         accuracy = formation_accuracy(labels, samples, world.sample_labels, scratch.matching)
-        status.scores.n_classes, status.scores.class_accuracy = len(labels), accuracy
+        world.scores.n_classes, world.scores.class_accuracy = len(labels), accuracy
 
 
 @compiled

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from radar_envs.network.config import NetworkSettings
+from radar_envs.network.config import CommonSettings
 from radar_envs.network.memory import Worlds
 from radar_envs.tracking.gaussians import POSITION_COVARIANCE, VELOCITY
 from radar_envs.tracking.tracks import NONE
@@ -46,7 +46,7 @@ def _node_numbers(worlds: Worlds) -> Any:
     return np.arange(worlds.nodes.shape[1])
 
 
-def _nodes(worlds: Worlds, config: NetworkSettings) -> Columns:
+def _nodes(worlds: Worlds, config: CommonSettings) -> Columns:
     nodes, numbers = worlds.nodes, _node_numbers(worlds)
     return finish(
         numbers < worlds.status["n_nodes"][:, None],
@@ -57,7 +57,7 @@ def _nodes(worlds: Worlds, config: NetworkSettings) -> Columns:
     )
 
 
-def _detections(worlds: Worlds, config: NetworkSettings) -> Columns:
+def _detections(worlds: Worlds, config: CommonSettings) -> Columns:
     detections, present = filled(worlds.detections, worlds.nodes["n_detections"])
     range_m, azimuth, elevation = (
         detections[name].astype(float) for name in detections.dtype.names
@@ -80,7 +80,7 @@ def _detections(worlds: Worlds, config: NetworkSettings) -> Columns:
     )
 
 
-def _intercepts(worlds: Worlds, config: NetworkSettings) -> Columns:
+def _intercepts(worlds: Worlds, config: CommonSettings) -> Columns:
     intercepts, present = filled(worlds.intercepts, worlds.nodes["n_intercepts"])
     return finish(
         present,
@@ -90,7 +90,7 @@ def _intercepts(worlds: Worlds, config: NetworkSettings) -> Columns:
     )
 
 
-def _node_tracks(worlds: Worlds, config: NetworkSettings) -> Columns:
+def _node_tracks(worlds: Worlds, config: CommonSettings) -> Columns:
     tracks, present = filled(worlds.tracks, worlds.filters["n_tracks"])
     shares, mixture = tracks["probabilities"], tracks["mixture"]
     spread = mixture[..., :VELOCITY, :] - tracks["position_m"][..., None]
@@ -115,7 +115,7 @@ def _node_tracks(worlds: Worlds, config: NetworkSettings) -> Columns:
     )
 
 
-def _tracks(worlds: Worlds, config: NetworkSettings) -> Columns:
+def _tracks(worlds: Worlds, config: CommonSettings) -> Columns:
     tracks, present = filled(worlds.fused, worlds.status["centre"]["n_fused"])
     return finish(
         present,
@@ -128,7 +128,7 @@ def _tracks(worlds: Worlds, config: NetworkSettings) -> Columns:
     )
 
 
-def _targets(worlds: Worlds, config: NetworkSettings) -> Columns:
+def _targets(worlds: Worlds, config: CommonSettings) -> Columns:
     targets, present = filled(worlds.targets, worlds.status["population"]["n_targets"])
     return finish(
         present,
@@ -142,7 +142,7 @@ def _targets(worlds: Worlds, config: NetworkSettings) -> Columns:
     )
 
 
-TABLES: dict[str, Callable[[Worlds, NetworkSettings], Columns]] = {
+TABLES: dict[str, Callable[[Worlds, CommonSettings], Columns]] = {
     "nodes": _nodes,
     "detections": _detections,
     "intercepts": _intercepts,

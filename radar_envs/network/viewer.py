@@ -37,7 +37,7 @@ def draw_network(world: Worlds, config: NetworkSettings) -> NDArray[np.uint8]:
     epoch = status["epoch"] + (status["step"] < config.steps_per_epoch)
     title = f"Epoch {epoch}, {status['step'] * config.step_s:.1f} s"
     if status["step"]:
-        title += f"    GOSPA {status['scores']['gospa_m']:.0f} m"
+        title += f"    GOSPA {world.scores['gospa_m']:.0f} m"
     axes.set_title(title, loc="left", fontsize=11)
     figure.legend(handles=_legend(), loc="lower center", ncols=3, frameon=False, fontsize=9)
     canvas.draw()

@@ -69,7 +69,6 @@ def predict_tracks(
     state.undetected = survival * state.undetected + assumed.births_per_step
     for track in tracks[: state.n_tracks]:
         motion = library[track.class_index].motion
-        write_moments(moments, track.mixture)
         _mix_models(track, moments, motion.transitions)
         turn_rad_s = get(TURN_SIGNS, 0) * turn_rate_rad_s(motion, track.speed_m_s)
         level = get(motion.noise_psd, 0)
@@ -86,6 +85,7 @@ def predict_tracks(
 @compiled
 def _mix_models(track: Track, moments: Any, transitions: Any) -> None:
     """Eq 20: what flows into each model from all four, merged into one Gaussian."""
+    write_moments(moments, track.mixture)
     before = track.probabilities[0]
     flow_0, flow_1 = before[0] * get(transitions, 0), before[1] * get(transitions, 1)
     flow_2, flow_3 = before[2] * get(transitions, 2), before[3] * get(transitions, 3)
@@ -178,6 +178,11 @@ def _update_label(
 ) -> int:
     """Merge the label's missed and detected components. Returns its likeliest plot, or NONE."""
     miss = max(1 - assumed.detection_probability, 1e-30)
+    # A PHD's weight collapses after one miss, so a label lives by its own existence probability.
+    unseen = track.existence * miss / (1 - track.existence + track.existence * miss)
+    if not len(pairs):  # only the missed components, which are the predicted ones
+        track.weight, track.existence = miss * track.weight, unseen
+        return NONE
     likeliest, greatest = NONE, 0.0
     for pair in pairs:
         if total(get(pair.intensity, 0)) > greatest:
@@ -200,8 +205,6 @@ def _update_label(
         detected += total(gained)
     _finish_merge(track, moments, weights)
 
-    # A PHD's weight collapses after one miss, so a label lives by its own existence probability.
-    unseen = track.existence * miss / (1 - track.existence + track.existence * miss)
     track.existence = unseen + (1 - unseen) * min(detected, 1.0)
     if detected > 0.5:
         track.hits += 1

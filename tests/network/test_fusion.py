@@ -63,20 +63,21 @@ def test_gospa_equals_stone_soup(network, steps, settings):
             for position in worlds["fused"]["position_m"][: status["centre"]["n_fused"]]
         ]
         theirs = GOSPAMetric(p=1, c=cutoff_m).compute_gospa_metric(tracks, truths)[0].value
-        assert status["scores"]["gospa_m"] * len(truths) == pytest.approx(theirs["distance"])
-        assert status["scores"]["false_tracks"] * cutoff_m / 2 == pytest.approx(theirs["false"])
+        assert worlds["scores"]["gospa_m"] * len(truths) == pytest.approx(theirs["distance"])
+        assert worlds["scores"]["false_tracks"] * cutoff_m / 2 == pytest.approx(theirs["false"])
 
 
 def np_copy(worlds):
     return {
-        name: getattr(worlds, name).copy()[0] for name in ("status", "targets", "fused", "covered")
+        name: getattr(worlds, name).copy()[0]
+        for name in ("status", "targets", "fused", "covered", "scores")
     }
 
 
 def test_gospa_of_empty_sets(network, steps):
-    assert next(steps(network(), 0)).status["scores"]["gospa_m"] == 100
+    assert next(steps(network(), 0)).scores["gospa_m"] == 100
     empty = network(target_density_per_km2=0, false_alarms_per_scan=0)
-    assert next(steps(empty)).status["scores"]["gospa_m"] == 0
+    assert next(steps(empty)).scores["gospa_m"] == 0
 
 
 @pytest.mark.parametrize("in_order", [False, True])

@@ -71,5 +71,5 @@ def test_fast_traffic_is_tracked_by_default(network, steps, tmp_path):
 def test_real_recordings_are_mostly_tracked(network, steps, name):
     simulator = network(4, traffic=SHARED / f"{name}.csv", n_epochs=1)
     *_, worlds = steps(simulator, count=40)
-    scores = worlds.status["scores"]
+    scores = worlds.scores
     assert scores["missed_targets"].sum() < 0.4 * scores["covered_targets"].sum()

@@ -9,7 +9,7 @@ from radar_envs.compiled.records import (
     local,
     zeros,
 )
-from radar_envs.network.config import MAX_CLASSES, NetworkSettings
+from radar_envs.network.config import MAX_CLASSES, CommonSettings
 from radar_envs.tracking.evidence import (
     adopt_class,
     esm_samples,
@@ -26,7 +26,7 @@ _SPEED_MARGIN = 1.5
 _SPEED_NOISE_M_S = 2.0
 
 
-def initial_library(config: NetworkSettings) -> Records[KnownClass]:
+def initial_library(config: CommonSettings) -> Records[KnownClass]:
     """Empty, or the true classes for an oracle. The last entry serves tracks without a class."""
     library = zeros(MAX_CLASSES + 1, KnownClass)
     library["motion"] = motion_record(config.default_filter, config.step_s)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from radar_envs.network.config import NetworkSettings
+from radar_envs.network.config import CommonSettings
 
 _BOLTZMANN_J_K = 1.380649e-23
 _LIGHT_M_S = 299_792_458.0
@@ -11,7 +11,7 @@ _REFERENCE_TEMPERATURE_K = 290.0
 
 
 def detectable_range_m(
-    config: NetworkSettings, radiated_w: ArrayLike, frequency_ghz: ArrayLike
+    config: CommonSettings, radiated_w: ArrayLike, frequency_ghz: ArrayLike
 ) -> NDArray[np.float64]:
     """Where Eq 14's SNR falls to 0 dB, for power times transmit gain and an isotropic receiver."""
     noise_w = _BOLTZMANN_J_K * _REFERENCE_TEMPERATURE_K * config.esm_bandwidth_mhz * 1e6  # Eq 15
@@ -20,7 +20,7 @@ def detectable_range_m(
     return np.asarray(wavelength_m / (4 * np.pi) * np.sqrt(np.asarray(radiated_w) / sensitivity_w))
 
 
-def intercept_range_km(config: NetworkSettings, radar_share: ArrayLike) -> NDArray[np.float64]:
+def intercept_range_km(config: CommonSettings, radar_share: ArrayLike) -> NDArray[np.float64]:
     """Eq 5-6, at the mean power of a node that radiates for `radar_share` of the time."""
     radiated_w = np.asarray(config.radar_power_w) * 10 ** (config.radar_sidelobe_gain_db / 10)
     mean_w = radiated_w * np.asarray(radar_share)

@@ -65,7 +65,7 @@ def run_case(episodes: int, n_epochs: int, case: Case) -> Run:
     )
     policy = load_policy(case.policy, TASK)
     start_episodes(policy, simulator, range(episodes), 0, Purpose.EVALUATION)
-    scores = np.stack([simulator.worlds.status["scores"].copy() for _ in play(policy, simulator)])
+    scores = np.stack([simulator.worlds.scores.copy() for _ in play(policy, simulator)])
     scores = scores.T.reshape(episodes, n_epochs, -1)
     radar_steps = simulator.worlds.nodes["radar_steps"][simulator.active_agents()]
     shares = radar_steps / simulator.config.episode_steps
