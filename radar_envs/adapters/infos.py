@@ -26,6 +26,10 @@ def agent_infos(terms: Terms, n_worlds: int, n_agents: int) -> list[Info]:
 
 
 def _filled(infos: list[Info], terms: Terms) -> list[Info]:
+    if len(infos) == 1:  # where setting up a loop for each term would cost more than the work
+        for name, values in terms.items():
+            infos[0][name] = values.item() if values.ndim == 1 else values[0]
+        return infos
     for name, values in terms.items():
         for info, value in zip(infos, values.tolist() if values.ndim == 1 else values, strict=True):
             info[name] = value
