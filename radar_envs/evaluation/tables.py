@@ -1,4 +1,8 @@
-"""Tables of text cells, for a terminal, a page or a paper. Cells stay text in each."""
+"""Tables of text cells, for a terminal, a page or a paper. Cells stay text in each.
+
+pandas writes the first. Its other writers need more packages, and leave `<`, `|` and a leading `[`
+to be read as markup.
+"""
 
 import html
 import re

@@ -1,4 +1,7 @@
-"""Telling whether a policy is still the one whose episodes an interrupted comparison kept."""
+"""Telling whether a policy is still the one whose episodes an interrupted comparison kept.
+
+`joblib.hash` would not do: it takes a function by its name, and refuses a lambda.
+"""
 
 import ast
 import hashlib

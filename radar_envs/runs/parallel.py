@@ -1,4 +1,8 @@
-"""One map for the local cores and for a Dask cluster."""
+"""One map for the local cores and for a Dask cluster.
+
+It uses loky, joblib's pool, directly. joblib cannot take new work from a finished item's result,
+which training and tuning need, and it starts workers even for a job of milliseconds.
+"""
 
 import os
 import signal

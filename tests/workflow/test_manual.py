@@ -11,7 +11,9 @@ from tools.leaderboard.pages import generated_pages
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/comparing.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/getting-started.md", "docs/comparing.md", "docs/sweeps.md"]
+)
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     text = (ROOT / page).read_text(encoding="utf-8")
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
