@@ -15,7 +15,7 @@ import numpy as np
 from radar_baselines.learning.weights import load_weights
 from radar_envs.policy import Policy
 from radar_envs.settings import Settings
-from radar_envs.tasks import Task, find_task
+from radar_envs.tasks import TASKS, Task
 
 FIXED_BY_TRAINING = (
     "step_s",
@@ -85,7 +85,10 @@ def guard(policy: Policy, task: Task, about: About | None = None) -> None:
 
 
 def _trained_on(about: About) -> Task:
-    return find_task(about.get("task", _DEFAULT_TASK))
+    """Not through `find_task`, which would import a module that the file named."""
+    if (task_id := about.get("task", _DEFAULT_TASK)) not in TASKS:
+        raise ValueError(f"these weights were trained on '{task_id}', which is not registered")
+    return TASKS[task_id]
 
 
 def _checked_reset(

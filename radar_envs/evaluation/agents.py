@@ -30,7 +30,7 @@ class FunctionPolicy(Policy):
         batch = observations.shape[: 2 if self._agent_shapes else 1]
         rows = observations.reshape(-1, *observations.shape[len(batch) :])
         # Each is copied at once, because a function may return one array that it fills again.
-        chosen = [np.array(self.function(row)) for row in rows]
+        chosen = [np.asarray(self.function(row)).copy() for row in rows]
         actions = np.asarray(chosen)
         if actions.dtype.kind not in "biuf":
             raise ValueError(f"the function returned {chosen[0].tolist()!r}, which is no action")

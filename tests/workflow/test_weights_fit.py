@@ -2,6 +2,7 @@ import pytest
 
 from radar_baselines import load_policy
 from radar_baselines.catalog import shipped_weights
+from radar_baselines.learning.weights import load_weights, save_weights
 from radar_envs import evaluate
 
 LOCALIZATION, SEARCH = "radar/StapLocalization-v0", "radar/StapSearch-v0"
@@ -51,3 +52,10 @@ def test_a_mismatch_can_be_studied_on_purpose():
 def test_weights_refuse_a_task_of_another_kind(trained_on, name, task):
     with pytest.raises(ValueError, match="cannot play"):
         load_policy(shipped_weights(trained_on, name), task)
+
+
+def test_a_weights_file_cannot_name_a_module_to_import(tmp_path):
+    arrays, about = load_weights(shipped_weights(NETWORK, "ppo"))
+    save_weights(path := tmp_path / "w.safetensors", arrays, about | {"task": f"json:{NETWORK}"})
+    with pytest.raises(ValueError, match="not registered"):
+        load_policy(path, NETWORK)

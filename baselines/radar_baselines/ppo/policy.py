@@ -10,7 +10,7 @@ from scipy.special import expit, ndtr
 
 from radar_baselines.ppo.recipe import find_recipe
 from radar_envs.policy import Policy, check_observation_shape
-from radar_envs.tasks import Task, find_task
+from radar_envs.tasks import TASKS, Task
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -81,7 +81,7 @@ def ppo_policy(arrays: Arrays, about: Mapping[str, Any], task: Task) -> Policy:
 
     from radar_envs.evaluation.sb3_models import Sb3Policy
 
-    return Sb3Policy(_rebuild(dict(arrays), about, find_task(about["task"])), task.multi_agent)
+    return Sb3Policy(_rebuild(dict(arrays), about, TASKS[about["task"]]), task.multi_agent)
 
 
 class DenseActor(Policy):
