@@ -26,6 +26,7 @@ FIXED_BY_TRAINING = (
     "vertical_subarrays",
     "snapshots",
     "covariance",
+    "diagonal_loading_db",
 )
 # Half the step between the shipped CNNs, so that one of them fits any SCNR in their span.
 SCNR_SLACK_DB = 2.5

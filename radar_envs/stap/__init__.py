@@ -1,4 +1,4 @@
-"""Target localization from the NAMF heatmaps of an airborne array over site-specific clutter."""
+"""An airborne array over site-specific clutter: its returns, their detectors, and its tasks."""
 
 import importlib
 from typing import Any
@@ -16,6 +16,19 @@ _MODULES = {
     "labelled_tensors": "dataset",
     "read_dataset": "dataset",
     "write_dataset": "dataset",
+    "labelled_cubes": "dataset",
+    "write_cubes": "dataset",
+    "data_cube": "space_time.cubes",
+    "angle_doppler_maps": "space_time.detectors",
+    "detection_threshold": "space_time.thresholds",
+    "range_thresholds": "space_time.thresholds",
+    "detection_probability": "space_time.thresholds",
+    "roc_curve": "space_time.thresholds",
+    "measured_roc": "space_time.thresholds",
+    "space_time_steering": "space_time.vectors",
+    "clutter_covariance": "space_time.vectors",
+    "sinr_loss": "space_time.vectors",
+    "ridge_figure": "viewer.ridge",
 }
 __all__ = list(_MODULES)
 

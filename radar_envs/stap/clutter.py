@@ -90,13 +90,13 @@ def survey(
         spreading = (RANGE_AT_O_M / range_m) ** 3  # R⁻⁴, and a patch that widens with R
         for ray in range(RAYS):
             distance_m = patches.distance_m[ring, ray]
-            slope, backscatter = _meet_ground(
-                radar, site, terrain, _heading(ahead, ray), distance_m
-            )
+            heading = _heading(ahead, ray)
+            place = complex(site.north_m, site.east_m) + heading * distance_m
+            slope, reflected = backscatter(terrain, radar.height_m, place, heading, distance_m)
             level = distance_m / range_m
             facing = level * _RAY_COSINE[ray]  # each element's power pattern, met twice
             patches.slope[ring, ray] = slope
-            patches.power[ring, ray] = backscatter * facing**2 * spreading
+            patches.power[ring, ray] = reflected * facing**2 * spreading
             steps = direction_steps(level, _RAY_SINE[ray], slope * level, tilt)
             patches.across_rad[ring, ray], patches.up_rad[ring, ray] = steps
         _apply_patterns(patches.power[ring], patches.across_rad[ring], patches.up_rad[ring], radar)
@@ -173,19 +173,21 @@ def _sight_slope(
 
 
 @compiled
-def _meet_ground(
-    radar: Radar, site: Site, terrain: Terrain, heading: complex, distance_m: float
+def backscatter(
+    terrain: Terrain, platform_height_m: float, place: complex, heading: complex, distance_m: float
 ) -> tuple[float, float]:
-    """A patch's sight slope, and its σ⁰ times its relative area."""
-    north_m = site.north_m + distance_m * heading.real
-    east_m = site.east_m + distance_m * heading.imag
-    height_m, north_slope, east_slope = ground(terrain, north_m, east_m)
-    slope = (height_m - radar.height_m) / distance_m - distance_m * DROP_PER_M2
+    """The sight slope of the patch at north + j·east, and its σ⁰ times its relative area."""
+    height_m, north_slope, east_slope = ground(terrain, place.real, place.imag)
+    slope = (height_m - platform_height_m) / distance_m - distance_m * DROP_PER_M2
     rise = north_slope * heading.real + east_slope * heading.imag - 2 * distance_m * DROP_PER_M2
     # sin(grazing) times area is the patch's size across the line of sight: tan(grazing) per bin.
     tangent = max(rise - slope, 0.0) / max(1 + rise * slope, 0.1)
-    is_sea = terrain.is_sea[int(_cell(north_m) + 0.5), int(_cell(east_m) + 0.5)]
-    return slope, (SEA_GAMMA if is_sea else LAND_GAMMA) * tangent
+    return slope, (SEA_GAMMA if is_sea(terrain, place) else LAND_GAMMA) * tangent
+
+
+@compiled
+def is_sea(terrain: Terrain, place: complex) -> bool:
+    return terrain.is_sea[int(_cell(place.real) + 0.5), int(_cell(place.imag) + 0.5)]
 
 
 @compiled

@@ -5,11 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from radar_envs.stap.geometry import MAX_OFFSET_M, SITES_M
+from radar_envs.stap.geometry import BIN_M, HALF_AZIMUTH_RAD, MAX_OFFSET_M, SITES_M
 from radar_envs.world.terrain import TerrainSettings
 
 ARRAY_COLUMNS, ARRAY_ROWS = 48, 5
 MAX_SCNR_DB = 60.0
+MAX_BIAS = 0.2  # as an action. Under biases, targets appear this far inside the area's edges.
 
 Site = Annotated[
     str | tuple[float, float],
@@ -25,6 +26,28 @@ Scnr = Annotated[
 Cnr = Annotated[
     float, Field(ge=-60, le=40, description="Clutter-to-noise ratio in one channel at site O.")
 ]
+Decibels = Annotated[float, Field(ge=-100, le=100)]
+TargetCount = Annotated[int, Field(ge=0, le=256)]
+GainError = Annotated[
+    float, Field(ge=0, le=6, description="Standard deviation of each channel's gain error.")
+]
+PhaseError = Annotated[
+    float, Field(ge=0, le=90, description="Standard deviation of each channel's phase error.")
+]
+LabelledTargets = Annotated[
+    int, Field(ge=0, le=100_000, description="Targets whose position is revealed after the answer.")
+]
+Subarrays = Annotated[int, Field(ge=2, description="Channels across the array; divides 48.")]
+VerticalSubarrays = Annotated[
+    Literal[1, 5], Field(description="Channels up the array. With 5, elevation is observable.")
+]
+SnapshotCount = Annotated[
+    int, Field(ge=1, le=100_000, description="K, the returns in each range bin.")
+]
+Covariance = Annotated[
+    Literal["estimated", "known"],
+    Field(description="Whiten by K target-free snapshots, or by the true Σ."),
+]
 ElevationCells = Annotated[
     int, Field(ge=1, le=1024, description="Steering elevations across the area's 0.2°.")
 ]
@@ -38,7 +61,7 @@ class SiteSettings(TerrainSettings):
         1000.0, ge=-400, le=8000, description="Height of the platform above sea level."
     )
     cnr_db: Cnr = 20.0
-    subarrays: int = Field(16, ge=2, description="Channels across the array; divides 48.")
+    subarrays: Subarrays = 16
 
     @property
     def offset_m(self) -> tuple[float, float] | None:
@@ -72,13 +95,9 @@ class StapSettings(SiteSettings):
     max_offset_m: float = Field(
         1500.0, gt=0, le=MAX_OFFSET_M, description="Radius of the disc that `random` sites fill."
     )
-    vertical_subarrays: Literal[1, 5] = Field(
-        1, description="Channels up the array. With 5, elevation is observable."
-    )
-    snapshots: int = Field(100, ge=1, le=100_000, description="K, the returns in each range bin.")
-    covariance: Literal["estimated", "known"] = Field(
-        "estimated", description="Whiten by K target-free snapshots, or by the true Σ."
-    )
+    vertical_subarrays: VerticalSubarrays = 1
+    snapshots: SnapshotCount = 100
+    covariance: Covariance = "estimated"
     diagonal_loading_db: float | None = Field(
         None, ge=-20, le=60, description="Loading of the estimate, over the noise. Allows K < L."
     )
@@ -124,16 +143,64 @@ class StapSettings(SiteSettings):
         return self
 
 
-class AdaptationSettings(StapSettings):
-    """An episode stays at one site: first labelled targets, then scored ones."""
+class SeriesSettings(StapSettings):
+    """An episode stays at one site, and its first targets are labelled."""
 
     site: Site = "random"
-    labelled_targets: int = Field(
-        64, ge=0, le=100_000, description="Targets whose position is revealed after the answer."
-    )
+    labelled_targets: LabelledTargets = 64
+
+
+class AdaptationSettings(SeriesSettings):
+    """First labelled targets, then scored ones."""
+
     scored_targets: int = Field(
         64, ge=1, le=100_000, description="Targets that follow, scored and never revealed."
     )
+
+    @property
+    def targets(self) -> int:
+        return self.labelled_targets + self.scored_targets
+
+
+class CalibrationSettings(SeriesSettings):
+    """A new array in each episode. Every target is scored."""
+
+    scnr_db: Scnr = 10.0
+    subarrays: Subarrays = 12
+    vertical_subarrays: VerticalSubarrays = 5
+    snapshots: SnapshotCount = 64
+    covariance: Covariance = "known"
+    elevation_cells: ElevationCells = 11
+    labelled_targets: LabelledTargets = 8
+    targets: int = Field(32, ge=1, le=100_000, description="Targets in an episode.")
+    gain_error_db: GainError = 0.5
+    phase_error_deg: PhaseError = 3.0
+    max_heading_bias_deg: float = Field(
+        0.5, ge=0, description="The heading's bias is uniform within this. At most 1°."
+    )
+    max_range_bias_m: float = Field(
+        15.0, ge=0, description="The range's bias is uniform within this. At most 3 m a range bin."
+    )
+
+    @property
+    def max_biases(self) -> tuple[float, float]:
+        """In range and azimuth, as actions."""
+        heading = math.radians(self.max_heading_bias_deg) / HALF_AZIMUTH_RAD
+        return self.max_range_bias_m / (self.range_bins * BIN_M / 2), heading
+
+    @model_validator(mode="after")
+    def _inside_the_area(self) -> Self:
+        for name, bias in zip(
+            ("max_range_bias_m", "max_heading_bias_deg"), self.max_biases, strict=True
+        ):
+            if bias > MAX_BIAS + 1e-9:
+                most = getattr(self, name) * MAX_BIAS / bias
+                raise ValueError(f"{name} would move targets out of the area: use at most {most:g}")
+        if self.labelled_targets > self.targets:
+            raise ValueError(
+                f"labelled_targets={self.labelled_targets} is more than targets={self.targets}"
+            )
+        return self
 
 
 class SearchSettings(StapSettings):
@@ -148,3 +215,54 @@ class SearchSettings(StapSettings):
     max_looks: int = Field(
         32, ge=1, le=10_000, description="After this many looks, the next action commits."
     )
+
+
+class CubeSettings(SiteSettings):
+    """Coherent pulses from a moving platform, around the range of the site's constrained area."""
+
+    pulses: int = Field(16, ge=1, le=128, description="M, the coherent pulses.")
+    ranges: int = Field(128, ge=1, le=1024, description="Range cells of 30 m.")
+    prf_hz: float = Field(4000.0, ge=100, le=100_000, description="Pulse repetition frequency.")
+    speed_m_s: float = Field(90.0, ge=0, le=1000, description="The platform's speed.")
+    crab_deg: float = Field(
+        0.0, ge=-180, le=180, description="How far the velocity swings from the array's axis."
+    )
+    beam_azimuth_deg: float | None = Field(
+        None, description="The transmit beam's bearing from north. Default: boresight."
+    )
+    clutter_spread_m_s: float = Field(
+        0.1, ge=0, le=30, description="Standard deviation of wind-blown clutter's speed."
+    )
+    jammers: tuple[tuple[float, Decibels], ...] = Field(
+        (), max_length=64, description="Noise jammers, each as `[azimuth_deg, jnr_db]`."
+    )
+    gain_error_db: GainError = 0.0
+    phase_error_deg: PhaseError = 0.0
+    targets: TargetCount | tuple[TargetCount, TargetCount] | None = Field(
+        None,
+        description="Targets drawn in the beam, or `[fewest, most]`. Default: 1 if none placed.",
+    )
+    target_snr_db: Decibels | tuple[Decibels, Decibels] = Field(
+        0.0, description="A drawn target's SNR in one channel and pulse, or `[low, high]`."
+    )
+    max_target_speed_m_s: float = Field(
+        25.0, ge=0, le=1000, description="A drawn target closes or recedes at up to this speed."
+    )
+    placed_targets: tuple[tuple[float, float, float, Decibels], ...] = Field(
+        (),
+        max_length=256,
+        description="Each as `[range_m, azimuth_deg, closing_speed_m_s, snr_db]`.",
+    )
+
+    @property
+    def target_counts(self) -> tuple[int, int]:
+        """The fewest and the most targets that are drawn."""
+        count = int(not self.placed_targets) if self.targets is None else self.targets
+        return count if isinstance(count, tuple) else (count, count)
+
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        for name in ("targets", "target_snr_db"):
+            if isinstance(span := getattr(self, name), tuple) and span[0] > span[1]:
+                raise ValueError(f"{name}={list(span)} must have the lower first")
+        return self

@@ -1,29 +1,27 @@
-"""Labelled tensors for supervised learning, in memory or streamed to NumPy files."""
+"""Labelled tensors and cubes for supervised learning, in memory or streamed to NumPy files."""
 
-import math
-import os
-import shutil
-from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.runs.files import PathLike, read_json, write_json
-from radar_envs.runs.jobs import Job
-from radar_envs.runs.parallel import run_queue
-from radar_envs.runs.progress import progress_bar
+from radar_envs.runs.files import PathLike
 from radar_envs.seeding import Purpose, spawn_seeds, stream_key
 from radar_envs.settings import MAX_BATCH_BYTES, check_batch_size
-from radar_envs.stap.config import StapSettings
+from radar_envs.stap.config import CubeSettings, StapSettings
+from radar_envs.stap.dataset_files import (
+    Layout,
+    Source,
+    example_bytes,
+    read_examples,
+    write_examples,
+)
 from radar_envs.stap.positions import cartesian_m
 from radar_envs.stap.scene import Scene
+from radar_envs.stap.space_time.cubes import Targets, data_cube
 
-_FORMAT = ("dataset", 1)
 _BATCH_BYTES = 32 * 2**20
 
 
@@ -37,18 +35,20 @@ class Labelled(NamedTuple):
     sites_m: NDArray[np.float32]  # the platform's offset north and east of O
 
 
+class LabelledCubes(NamedTuple):
+    """One row a cube."""
+
+    samples: NDArray[np.complex64]  # (cubes, ranges, pulses, channels)
+    target_counts: NDArray[np.int32]
+    targets: NDArray[np.float32]  # (cubes, most targets, the fields of `Targets`), then NaN
+
+
 def labelled_tensors(
     n: int, seed: int = 0, *, first: int = 0, purpose: Purpose = Purpose.DATASET, **settings: Any
 ) -> Labelled:
     """Examples `first` to `first + n` of the seed's endless dataset. No evaluation plays them."""
     config = StapSettings.parse(**settings)
-    _check_count(n)
-    if (size := n * _example_bytes(config)) > MAX_BATCH_BYTES:
-        raise ValueError(
-            f"{n:,} tensors need about {size / 2**30:,.0f} GiB, and the limit in memory is"
-            f" {MAX_BATCH_BYTES // 2**30} GiB; stream them to disk with `radar-envs dataset`"
-        )
-    data = Labelled(*(np.empty((n, *shape), np.float32) for shape in _shapes(config)))
+    data = Labelled(*_allocate(n, _tensor_layout(config), "tensors"))
     done = 0
     for batch in labelled_batches(config, n, seed, purpose, first):
         for whole, part in zip(data, batch, strict=True):
@@ -98,69 +98,80 @@ def write_dataset(
     config = StapSettings.parse(**settings)
     _check_count(n)
     labelled_tensors(1, seed, **settings)  # a bad scene fails before any file is made
-    about = {"n": n, "seed": seed, "settings": config.model_dump(mode="json", exclude={"threads"})}
-    names = [f"{field}.npy" for field in Labelled._fields]
-    _check_space(Path(out), n * _example_bytes(config))
-    job = Job(out, about, outputs=[*names, "dataset.json"])
-    job.pieces.mkdir(exist_ok=True)
-    finished_marker = job.pieces / "complete"
-    if not finished_marker.exists():
-        _fill(job, config, n, seed, workers, scheduler)
-        finished_marker.touch()
-    for name in names:
-        if (job.pieces / name).exists():
-            (job.pieces / name).replace(job.folder / name)
-    write_json(job.folder / "dataset.json", *_FORMAT, about, overwrite=True)
-    job.finish()
-
-
-def read_dataset(folder: PathLike) -> tuple[Labelled, dict[str, Any]]:
-    """What `write_dataset` wrote, mapped from disk, and the settings that made it."""
-    about = read_json(Path(folder) / "dataset.json", *_FORMAT)
-    arrays = (np.load(Path(folder) / f"{field}.npy", mmap_mode="r") for field in Labelled._fields)
-    return Labelled(*arrays), about["settings"]
-
-
-def _fill(
-    job: Job, config: StapSettings, n: int, seed: int, workers: int | None, scheduler: str | None
-) -> None:
-    """Write each chunk at its place in the files. `done.npy` marks it once it is on disk."""
     chunk = _batch_size(config)
-    paths = [job.pieces / f"{field}.npy" for field in Labelled._fields]
-    done_path = job.pieces / "done.npy"
-    if not done_path.exists():
-        for path, shape in zip(paths, _shapes(config), strict=True):
-            np.lib.format.open_memmap(path, "w+", np.float32, (n, *shape))
-        with job.output("job-pieces/done.npy") as path:
-            np.save(path, np.zeros(math.ceil(n / chunk), bool))
-    done = np.load(done_path, mmap_mode="r+")
-    headers = [np.load(path, mmap_mode="r").offset for path in paths]
-    queue = deque(chunk * np.flatnonzero(~done))
-    make = partial(_chunk, config, seed, n, chunk)
-    chunks = run_queue(make, queue, workers=workers, scheduler=scheduler)
-    progress = progress_bar(f"Writing {n:,} tensors", len(done), int(done.sum()))
-    with progress as advance, closing(chunks):
-        for first, batch in chunks:
-            for path, header, array in zip(paths, headers, batch, strict=True):
-                with path.open("rb+") as file:
-                    file.seek(header + first * array[:1].nbytes)
-                    file.write(np.ascontiguousarray(array).data)
-                    file.flush()
-                    os.fsync(file.fileno())
-            done[first // chunk] = True
-            advance(1)
+    source = Source(
+        "tensors", _tensor_layout(config), chunk, partial(_chunk, config, seed, n, chunk)
+    )
+    write_examples(out, n, seed, config, source, workers=workers, scheduler=scheduler)
+
+
+def labelled_cubes(n: int, seed: int = 0, *, first: int = 0, **settings: Any) -> LabelledCubes:
+    """`data_cube(seed, index=...)` for the indices `first` to `first + n`."""
+    data = LabelledCubes(*_allocate(n, _cube_layout(CubeSettings.parse(**settings)), "cubes"))
+    data.targets[:] = np.nan
+    for row in range(n):
+        cube = data_cube(seed, index=first + row, **settings)
+        data.samples[row], data.target_counts[row] = cube.samples, len(cube.targets.range_m)
+        data.targets[row, : data.target_counts[row]] = np.transpose(cube.targets)
+    return data
+
+
+def write_cubes(
+    out: PathLike,
+    n: int,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> None:
+    """Stream `labelled_cubes(n, seed)` into a folder of `.npy` files, or resume doing so."""
+    config = CubeSettings.parse(**settings)
+    _check_count(n)
+    data_cube(seed, **settings)  # a bad scene fails before any file is made
+    layout = _cube_layout(config)
+    chunk = max(1, min(32, _BATCH_BYTES // example_bytes(layout)))
+    source = Source("cubes", layout, chunk, partial(_cube_chunk, settings, seed, n, chunk))
+    write_examples(out, n, seed, config, source, workers=workers, scheduler=scheduler)
+
+
+def read_dataset(folder: PathLike) -> tuple[Any, dict[str, Any]]:
+    """A folder's `Labelled` or `LabelledCubes`, mapped from disk, and the settings that made it."""
+    return read_examples(folder, {"tensors": Labelled, "cubes": LabelledCubes})
 
 
 def _chunk(config: StapSettings, seed: int, n: int, size: int, first: int) -> Labelled:
     return next(labelled_batches(config, min(size, n - first), seed, Purpose.DATASET, first))
 
 
-def _shapes(config: StapSettings) -> list[tuple[int, ...]]:
-    return [config.tensor_shape, (3,), (3,), (), (2,)]
+def _cube_chunk(settings: dict[str, Any], seed: int, n: int, size: int, first: int) -> Any:
+    return labelled_cubes(min(size, n - first), seed, first=first, **settings)
 
 
-def _example_bytes(config: StapSettings) -> int:
-    return 4 * sum(map(math.prod, _shapes(config)))
+def _tensor_layout(config: StapSettings) -> Layout:
+    shapes = config.tensor_shape, (3,), (3,), (), (2,)
+    return {
+        name: np.dtype((np.float32, shape))
+        for name, shape in zip(Labelled._fields, shapes, strict=True)
+    }
+
+
+def _cube_layout(config: CubeSettings) -> Layout:
+    rows = max(config.target_counts[1] + len(config.placed_targets), 1)
+    return {
+        "samples": np.dtype((np.complex64, (config.ranges, config.pulses, config.subarrays))),
+        "target_counts": np.dtype(np.int32),
+        "targets": np.dtype((np.float32, (rows, len(Targets._fields)))),
+    }
+
+
+def _allocate(n: int, layout: Layout, kind: str) -> list[NDArray[Any]]:
+    _check_count(n)
+    if (size := n * example_bytes(layout)) > MAX_BATCH_BYTES:
+        raise ValueError(
+            f"{n:,} {kind} need about {size / 2**30:,.0f} GiB, and the limit in memory is"
+            f" {MAX_BATCH_BYTES // 2**30} GiB; stream them to disk with `radar-envs dataset`"
+        )
+    return [np.empty(n, example) for example in layout.values()]
 
 
 def _batch_size(config: StapSettings) -> int:
@@ -169,14 +180,4 @@ def _batch_size(config: StapSettings) -> int:
 
 def _check_count(n: int) -> None:
     if n < 1:
-        raise ValueError(f"a dataset needs at least one tensor, not {n}")
-
-
-def _check_space(out: Path, size: int) -> None:
-    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
-    free = shutil.disk_usage(nearest).free
-    if size > free and not (out / "job.json").exists():
-        raise ValueError(
-            f"this dataset needs {size / 2**30:,.1f} GiB, and '{nearest}' has"
-            f" {free / 2**30:,.1f} GiB free"
-        )
+        raise ValueError(f"a dataset needs at least one example, not {n}")

@@ -12,7 +12,7 @@ from radar_envs.compiled.records import zeros
 from radar_envs.compiled.threads import split_over_threads
 from radar_envs.stap import kernels
 from radar_envs.stap.array import Radar
-from radar_envs.stap.config import ARRAY_COLUMNS, StapSettings
+from radar_envs.stap.config import ARRAY_COLUMNS, MAX_BIAS, CalibrationSettings, StapSettings
 from radar_envs.stap.geometry import BIN_M, RANGE_AT_O_M, SCENE_CENTRE_M
 from radar_envs.stap.matrices import aligned_zeros, as_complex, padded
 from radar_envs.stap.state import Episodes, Indices, Scratch, Sites, World
@@ -118,7 +118,11 @@ def _scratch_of(thread: int, sizes: tuple[Any, ...]) -> Scratch:
 
 
 def _episodes(config: StapSettings) -> Episodes:
-    return Episodes(*config.scnr_range_db, config.max_offset_m if config.offset_m is None else 0.0)
+    usual = *config.scnr_range_db, config.max_offset_m if config.offset_m is None else 0.0
+    if not isinstance(config, CalibrationSettings):
+        return Episodes(*usual)
+    errors = config.gain_error_db * math.log(10) / 20, math.radians(config.phase_error_deg)
+    return Episodes(*usual, 1 - MAX_BIAS, *config.max_biases, *errors)
 
 
 def _check_platform(config: StapSettings, terrain: Terrain) -> None:

@@ -41,11 +41,11 @@ class Terrain(NamedTuple):
         return cls(heights, np.ascontiguousarray(is_sea), np.ascontiguousarray(padded))
 
 
-def load_terrain(config: TerrainSettings) -> Terrain:
+def load_terrain(config: TerrainSettings, region: Region = _SCENE) -> Terrain:
     """The terrain that the settings name. Recent ones are kept, and shared between callers."""
     if config.terrain is None:
         return generate_terrain(config.terrain_seed)
-    return Terrain.of(*load_heights(config, GRID, _SCENE))
+    return Terrain.of(*load_heights(config, GRID, region))
 
 
 @functools.lru_cache(maxsize=4)

@@ -10,6 +10,7 @@ _BLIND = {"blind": "radar_baselines.stap.classical:Blind"}
 _ESTIMATORS = {
     "peak": "radar_baselines.stap.classical:Peak",
     "interpolated-peak": "radar_baselines.stap.classical:InterpolatedPeak",
+    "centroid": "radar_baselines.stap.centroid:Centroid",
     "cnn": "radar_baselines.stap.learned:Learned",
     "cnn-fsl": "radar_baselines.stap.learned:FewShotCnn",
     "posterior-net": "radar_baselines.stap.learned:posterior_net",

@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 
 from radar_envs.policy import Policy
 from radar_envs.stap.adaptation import AdaptationObservation
-from radar_envs.stap.config import AdaptationSettings, SearchSettings, StapSettings
+from radar_envs.stap.config import SearchSettings, SeriesSettings, StapSettings
 from radar_envs.stap.geometry import cell_actions
 
 
 class Estimator(Policy):
-    """Answers each tensor on its own, in StapLocalization or StapAdaptation."""
+    """Answers each tensor on its own, in any task that shows one a step."""
 
     def reset(self, config: StapSettings, rngs: Sequence[np.random.Generator]) -> None:
         self.config = config
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.floating]:
-        if isinstance(self.config, AdaptationSettings):
+        if isinstance(self.config, SeriesSettings):
             observations = AdaptationObservation.split(self.config, observations).tensor
         return self.locate(observations)
 

@@ -59,9 +59,9 @@ def tune_heads(cnn: Cnn, features: Tensor, actions: Tensor, steps: int = STEPS) 
     return Heads(*(part.detach() for part in heads))
 
 
-def tune_at_site(cnn: Cnn, config: StapSettings, draws: int = 1) -> Heads:
+def tune_at_site(cnn: Cnn, config: StapSettings, draws: int = 1, steps: int = STEPS) -> Heads:
     """A copy for each draw of 64 tensors at the site, from seeds that evaluation never uses."""
     shots = labelled_tensors(SHOTS * draws, purpose=Purpose.POLICY, **config.model_dump())
     tensors, actions = (torch.tensor(each, device=cnn.scale_m.device) for each in shots[:2])
     features = cnn.blocks(tensors).unflatten(0, (draws, SHOTS))
-    return tune_heads(cnn, features, actions.unflatten(0, (draws, SHOTS)))
+    return tune_heads(cnn, features, actions.unflatten(0, (draws, SHOTS)), steps)

@@ -10,7 +10,9 @@ import numpy as np
 import safetensors.numpy
 
 from radar_baselines.learning.checkpoints import Checkpoint, Row
-from radar_baselines.stap.networks import NETWORKS, Locator
+from radar_baselines.stap.in_context import InContextNet
+from radar_baselines.stap.locator import Locator
+from radar_baselines.stap.networks import NETWORKS
 from radar_envs.extras import needs_extra
 from radar_envs.seeding import Purpose
 from radar_envs.settings import MAX_BATCH_BYTES
@@ -49,6 +51,13 @@ RECIPES = {
         {"site": "random", "scnr_db": [-27, 22]},
     ),
 }
+# A bias only shifts the labels, so the networks that never see one learn faster without any.
+_UNBIASED = {"max_heading_bias_deg": 0, "max_range_bias_m": 0}
+CALIBRATION_RECIPES = {
+    "cnn": Recipe("cnn", 32_000, 10 * 32_000, 125, 2e-3, 16, _UNBIASED),
+    "posterior-net": Recipe("posterior-net", 32_000, 2 * 32_000, 50, 3e-3, 16, _UNBIASED),
+    "in-context": Recipe("in-context", 128_000, 20 * 128_000, 500, 6e-3, 32),
+}
 
 
 def examples(
@@ -56,7 +65,10 @@ def examples(
 ) -> tuple[Tensor, Tensor]:
     """The network's inputs and the exact actions, on its device."""
     config, episodes = network.config, math.ceil(n / targets_per_site)
-    shape = network.prepare(np.ones((1, *config.tensor_shape), np.float32)).shape[1:]
+    blank = network.prepare(np.ones((1, *config.tensor_shape), np.float32))
+    shape = (network.with_labels(blank, []) if isinstance(network, InContextNet) else blank).shape[
+        1:
+    ]
     if (size := 4 * n * math.prod(shape)) > MAX_BATCH_BYTES:
         raise ValueError(
             f"{n:,} training tensors of shape {config.tensor_shape} need {size / 2**30:,.0f} GiB,"
@@ -67,10 +79,17 @@ def examples(
         for each in (shape, (3,))
     )
     done = 0
-    for batch in labelled_batches(config, episodes, seed, purpose, 0, targets_per_site):
+    earlier: list[Any] = []
+    batches = labelled_batches(config, episodes, seed, purpose, 0, targets_per_site)
+    for index, batch in enumerate(batches):
         rows = slice(done, done := done + len(batch.tensors))
-        inputs[rows] = torch.from_numpy(network.prepare(batch.tensors))
-        actions[rows] = torch.from_numpy(batch.actions)
+        prepared = network.prepare(batch.tensors)
+        if isinstance(network, InContextNet):
+            # An episode's targets are alike, so the latest can stand for the labelled ones.
+            earlier = earlier if index % targets_per_site else []
+            prepared, readings = network.with_labels(prepared, earlier), prepared
+            earlier.append(np.hstack([readings, batch.actions]))
+        inputs[rows], actions[rows] = torch.from_numpy(prepared), torch.from_numpy(batch.actions)
     return inputs[:n], actions[:n]
 
 
@@ -87,7 +106,9 @@ class Fit:
             self.network = NETWORKS[recipe.kind](config).to(device)
         n = min(recipe.tensors, recipe.samples)
         self._data = examples(self.network, n, seed, Purpose.TRAINING, recipe.targets_per_site)
-        self._held_out = examples(self.network, min(n, _VALIDATION_TENSORS), seed, Purpose.TUNING)
+        series = recipe.targets_per_site if isinstance(self.network, InContextNet) else 1
+        held_out = min(n, _VALIDATION_TENSORS)
+        self._held_out = examples(self.network, held_out, seed, Purpose.TUNING, series)
         self._rows = torch.zeros(min(recipe.batch_size, n), dtype=torch.long, device=device)
         self._rate = torch.zeros((), device=device)
         self._optimiser = torch.optim.Adam(

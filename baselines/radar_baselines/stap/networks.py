@@ -1,52 +1,22 @@
-"""The supervised networks. Each turns tensors into its inputs, has a loss, and locates targets."""
+"""The convolutional networks, and every supervised network by its name."""
 
-from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_baselines.stap.in_context import InContextNet
+from radar_baselines.stap.locator import Locator
 from radar_baselines.stap.median import Floats, geometric_median
 from radar_envs.extras import needs_extra
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.estimation import no_target_mean
-from radar_envs.stap.geometry import cell_actions, half_extent_m
+from radar_envs.stap.geometry import cell_actions
 
 with needs_extra("train"):
     import torch
     from torch import Tensor, nn
-
-
-class Locator(nn.Module):
-    """A network for the tensors of `config`."""
-
-    kind: ClassVar[str]
-    scale_m: Tensor
-
-    def __init__(self, config: StapSettings) -> None:
-        super().__init__()
-        self.config = config
-        self.register_buffer("scale_m", torch.tensor(half_extent_m(config.range_bins)), False)
-
-    def prepare(self, tensors: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The network's inputs. Training stores these, so they may be smaller than the tensors."""
-        return tensors
-
-    @abstractmethod
-    def loss(self, inputs: Tensor, actions: Tensor) -> Tensor: ...
-
-    @abstractmethod
-    def answer(self, inputs: Tensor) -> Floats: ...
-
-    @torch.no_grad()
-    def locate(self, tensors: NDArray[np.float32], batch: int = 512) -> Floats:
-        """A position, as an action, for each tensor."""
-        inputs = torch.tensor(self.prepare(tensors), device=self.scale_m.device)
-        return np.concatenate([self.answer(part) for part in inputs.split(batch)]).clip(-1, 1)
-
-    def error_m(self, answers: Tensor, actions: Tensor) -> Tensor:
-        """Eq 11 for each answer, with the area taken as a box of its size at site O."""
-        return torch.linalg.vector_norm((answers - actions) * self.scale_m, dim=-1)
 
 
 class Cnn(Locator):
@@ -163,4 +133,6 @@ class _Residual(nn.Module):
         return features + self.second(nn.functional.silu(hidden))
 
 
-NETWORKS: dict[str, type[Locator]] = {network.kind: network for network in (Cnn, PosteriorNet)}
+NETWORKS: dict[str, Callable[[Any], Locator]] = {
+    network.kind: network for network in (Cnn, PosteriorNet, InContextNet)
+}

@@ -10,12 +10,13 @@ import numpy as np
 from radar_baselines.learning.checkpoints import Checkpoint
 from radar_baselines.learning.loop import Plan, train_seeds
 from radar_baselines.learning.runs import Run, check_seeds
-from radar_baselines.stap.fitting import RECIPES, Fit, Recipe, best_network
-from radar_baselines.stap.learned import TASK, save_network
+from radar_baselines.stap.fitting import CALIBRATION_RECIPES, RECIPES, Fit, Recipe, best_network
+from radar_baselines.stap.learned import CALIBRATION_TASK, TASK, save_network, task_of
 from radar_baselines.stap.networks import NETWORKS
 from radar_envs.runs.files import PathLike
 from radar_envs.runs.parallel import local_cores
 from radar_envs.stap.config import StapSettings
+from radar_envs.tasks import Task, find_task
 
 
 @dataclass(frozen=True)
@@ -47,15 +48,25 @@ def train(
     device: str = "auto",
     workers: int | None = None,
     scheduler: str | None = None,
+    task: str | Task = TASK,
 ) -> list[Run]:
-    """Train `cnn` or `posterior-net` for `steps` samples, into `out/seed-K` for each seed."""
-    if name not in RECIPES:
-        raise ValueError(f"unknown network '{name}'; the networks are {', '.join(RECIPES)}")
-    recipe = RECIPES[name] if steps is None else replace(RECIPES[name], samples=steps)
+    """Train a network for `steps` samples, into `out/seed-K` for each seed.
+
+    StapCalibration has networks of its own. The other tasks use those of StapLocalization.
+    """
+    task = find_task(task)
+    calibrating = task.builtin_id == CALIBRATION_TASK
+    recipes = CALIBRATION_RECIPES if calibrating else RECIPES
+    if name not in recipes:
+        raise ValueError(f"unknown network '{name}'; the networks are {', '.join(recipes)}")
+    recipe = recipes[name] if steps is None else replace(recipes[name], samples=steps)
     if recipe.samples < 2:
         raise ValueError(f"steps must be at least 2, not {recipe.samples}")
     check_seeds(seeds)
-    config = StapSettings.parse(**{**recipe.settings, **(settings or {})})
+    config = (task if calibrating else find_task(TASK)).configure(
+        **{**recipe.settings, **(settings or {})}
+    )
+    assert isinstance(config, StapSettings)
     NETWORKS[name](config)  # a grid that does not fit fails before any file is made
     plans = plan_fits(recipe, {f"seed-{seed}": (config, seed) for seed in seeds})
     identity = {"policy": name, "terrain": config.terrain}
@@ -69,7 +80,7 @@ def plan_fits(recipe: Recipe, fits: Mapping[str, tuple[StapSettings, int]]) -> l
     return [
         FitPlan(
             name=name,
-            task_id=TASK,
+            task_id=task_of(config),
             policy=recipe.kind,
             seed=seed,
             samples=recipe.samples,
