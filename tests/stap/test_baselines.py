@@ -45,6 +45,24 @@ def test_localization_baselines_keep_their_order_above_the_floor():
     assert cnn < peak / 2.3
 
 
+def test_the_centroid_beats_the_papers_cnn_and_reads_elevation_where_it_can():
+    centroid, cnn = means(LOCALIZATION, ["centroid", "cnn"], 500)
+    assert 12.7 - 0.9 < centroid < cnn
+    assert means(LOCALIZATION, ["centroid"], 50, subarrays=12, vertical_subarrays=5)[0] < 6
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"range_bins": 1, "azimuth_cells": 2, "elevation_cells": 1},
+        {"snapshots": 1, "covariance": "known", "scnr_db": -60},
+        {"snapshots": 4, "diagonal_loading_db": 0, "scnr_db": 60},
+    ],
+)
+def test_the_centroid_answers_any_tensor(settings):
+    assert means(LOCALIZATION, ["centroid"], 20, **settings)[0] < 1500
+
+
 def test_the_posterior_net_leads_over_sites_where_the_peak_breaks_down():
     posterior, *others = means(
         LOCALIZATION,
@@ -102,7 +120,7 @@ def test_the_cnn_has_the_papers_size():
 @pytest.mark.parametrize(
     ("name", "settings", "advice"),
     [
-        ("cnn", {"azimuth_cells": 30}, "--policy cnn --set 'azimuth_cells=30'"),
+        ("cnn", {"azimuth_cells": 30}, "--policy cnn --set azimuth_cells=30"),
         ("cnn", {"scnr_db": [-10, 10]}, r"--set 'scnr_db=\[-10.0,10.0\]'"),
         ("posterior-net", {"snapshots": 50}, "trained for snapshots=100"),
         ("cnn-fsl", {"site": "random"}, "StapAdaptation"),

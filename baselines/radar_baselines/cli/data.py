@@ -8,27 +8,34 @@ from typing import Annotated
 from typer import Option
 
 from radar_baselines.cli.options import Assignments, Config, Scheduler, Seed, TaskName, Workers
-from radar_baselines.cli.parsing import parse_settings, parse_task
+from radar_baselines.cli.parsing import given_settings, parse_settings, parse_task
 
 
 def dataset(
     out: Annotated[Path, Option(metavar="DIR", help="Run again to resume.")],
     task: TaskName = "radar/StapLocalization-v0",
-    size: Annotated[int, Option("--size", "-n", min=1, help="Tensors to make.")] = 10_000,
+    size: Annotated[int, Option("--size", "-n", min=1, help="Examples to make.")] = 10_000,
+    cubes: Annotated[
+        bool, Option("--cubes", help="Space-time cubes, with the settings of stap.data_cube.")
+    ] = False,
     assignments: Assignments = None,
     config: Config = None,
     seed: Seed = 0,
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write labelled STAP tensors for supervised learning."""
+    """Write labelled STAP tensors or cubes for supervised learning."""
     chosen = parse_task(task)
     if chosen.id != "radar/StapLocalization-v0":
         raise ValueError(f"only radar/StapLocalization-v0 has labelled datasets, not {chosen.id}")
-    settings = parse_settings(chosen, assignments, config)
-    write_dataset = pkgutil.resolve_name("radar_envs.stap.dataset:write_dataset")
-    write_dataset(out, size, seed=seed, workers=workers, scheduler=scheduler, **settings)
-    print(f"Saved {size:,} tensors in {out}")
+    if cubes:
+        kind, writer, settings = "cubes", "write_cubes", given_settings(assignments, config)
+    else:
+        kind, writer = "tensors", "write_dataset"
+        settings = parse_settings(chosen, assignments, config)
+    write = pkgutil.resolve_name(f"radar_envs.stap.dataset:{writer}")
+    write(out, size, seed=seed, workers=workers, scheduler=scheduler, **settings)
+    print(f"Saved {size:,} {kind} in {out}")
 
 
 class Paper(StrEnum):

@@ -129,7 +129,7 @@ def load_trained(path: PathLike) -> Learned:
 class FewShotCnn(Learned):
     """The CNN with its dense layers tuned on a few labelled tensors from the site (Sec V-B).
 
-    Where the task gives labels, these are the episode's own; otherwise 64 are simulated at the site.
+    Where the task gives labels, it uses them; otherwise 64 are simulated at the site.
     """
 
     def __init__(
