@@ -39,5 +39,5 @@ def test_the_demo_trains_prints_a_table_and_saves_a_plot(tmp_path, monkeypatch, 
     arguments = ["demo.py", "--steps", "1", "--episodes", "2", "--out", str(tmp_path)]
     monkeypatch.setattr(sys, "argv", arguments)
     runpy.run_path(ROOT / "examples" / "demo.py")
-    assert re.search(r"^your-ppo .*±", capsys.readouterr().out, re.MULTILINE)
+    assert re.search(r"^your-mappo .*±", capsys.readouterr().out, re.MULTILINE)
     assert (tmp_path / "comparison" / "comparison.png").stat().st_size

@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -7,22 +10,25 @@ import radar_envs
 from radar_baselines import load_policy
 from radar_baselines.learning.checkpoints import Checkpoint
 from radar_baselines.learning.weights import load_weights
+from radar_baselines.mappo.inputs import Reader
 from radar_baselines.mappo.learner import generalised_advantages, without_shared_luck
 from radar_baselines.mappo.optimiser import Soap
 from radar_baselines.mappo.policy import GraphActor
 from radar_baselines.mappo.recipe import POLICIES, find_recipe
 from radar_baselines.mappo.training import plan_seeds, train
 from radar_envs import evaluate
-from radar_envs.network.layout import N_NODE_ENTRIES, Observation, split_state
+from radar_envs.network.layout import N_NODE_ENTRIES, Observation, TrackState, split_state
 from radar_envs.policy import observations_for
 from radar_envs.tasks import find_task
 
 TASK = find_task("radar/QuietTracking-v0")
+EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = {"n_nodes": 4, "region_km": 5, "n_epochs": 1, "epoch_s": 5, "threads": 1}
 
 
 def brief(policy="mappo", task=TASK, **changes):
     short = {"steps": 600, "n_worlds": 4, "twins": 2, "rollout_steps": 6, "warm_up_steps": 4}
+    short |= {"memory_steps": (), "minibatches": 4}
     return find_recipe(task, policy).changed(**{**short, "settings": SMALL, **changes})
 
 
@@ -101,6 +107,39 @@ def test_numpy_plays_what_torch_learned(policy, tmp_path):
     np.testing.assert_allclose(log_softmax(logits, axis=-1), expected, atol=1e-4)
 
 
+def test_play_remembers_what_training_did_since_the_episode_began(tmp_path):
+    plan, learner = started("mappo", memory_steps=(1, 3))
+    learner.advance()
+    actor, worlds = exported(plan, learner, tmp_path), learner._batches[0]
+    simulator, actions = worlds._envs.simulator, torch.ones(4, 4, dtype=torch.long)
+    while not worlds._ended[0]:
+        worlds.step(actions)
+    actor.reset(simulator.config, [])
+    for _ in range(5):
+        logits = actor.logits(observations_for(actor, simulator))[0]
+        expected = learner._judge(worlds.inputs)[0].detach()[:, 0].T
+        np.testing.assert_allclose(log_softmax(logits, axis=-1), expected, atol=1e-6)
+        worlds.step(actions)
+    seen = observations_for(actor, simulator)
+    assert (actor.logits(seen) != actor.logits(seen)).all()
+
+
+def test_a_track_counts_as_watched_inside_a_radiating_neighbours_disc():
+    places = [[4, 5], [6.5, 5]]
+    simulator = TASK.build(8, node_positions_km=places, observed_tracks=8, observed_neighbours=1)
+    simulator.reset(range(8))
+    for _ in range(4):
+        simulator.step(np.ones((8, 2), int))
+    reader = Reader(np, brief(observed_tracks=8, observed_neighbours=1), 23, 2, None, 0, 1)
+    tracks = reader.split_view(seen := simulator.observe_agents()).tracks[:, 0]
+    present = tracks[..., TrackState.PRESENT] > 0
+    east_km, north_km = 5 * (tracks[present][:, [TrackState.EAST, TrackState.NORTH]].T - 0.5)
+    inside = np.hypot(east_km - 2.5, north_km) < 2.5
+    assert 0 < inside.sum() < len(inside)
+    watched = reader.own_view(seen)["track_rows"][:, 0, :, -3][present] > -2
+    np.testing.assert_array_equal(watched, inside)
+
+
 def test_a_world_is_played_alike_in_any_batch_and_in_any_order_of_nodes(barely_trained):
     seen = played(barely_trained, n_nodes=7)
     logits = barely_trained.logits(seen)
@@ -156,7 +195,7 @@ def test_the_last_step_of_an_episode_pays_its_own_cost():
 @pytest.mark.parametrize("policy", POLICIES)
 def test_an_update_keeps_every_tensor_on_its_device(policy):
     """The meta device holds no values, so it refuses a mix of devices and any read by the host."""
-    _, learner = started(policy, observed_tracks=2, observed_neighbours=2)
+    _, learner = started(policy, observed_tracks=2, observed_neighbours=2, memory_steps=[3])
     worlds = learner._batches[0]
     reader = worlds.reader
     on_meta = {name: getattr(reader, name).to("meta") for name in ("radii", "mean", "gain")}
@@ -164,6 +203,7 @@ def test_an_update_keeps_every_tensor_on_its_device(policy):
     worlds._device, worlds._mean_reward = "meta", worlds._mean_reward.to("meta")
     step = worlds._envs.step
     worlds._envs.step = lambda actions: step(np.zeros(actions.shape, int))
+    worlds._ended, worlds._means = worlds._ended.to("meta"), []
     worlds._look(torch.zeros(4, 4, device="meta"))
     assert learner._learn_from(worlds)["entropy"].is_meta
     assert all(weight.is_meta for weight in learner._weights.values())
@@ -223,3 +263,28 @@ def test_a_bad_recipe_is_refused_by_name(changes, cause):
 def test_a_task_without_nodes_is_refused(tmp_path):
     with pytest.raises(ValueError, match="has none; try ppo"):
         train("radar/StapSearch-v0", tmp_path)
+
+
+def test_the_example_to_copy_learns_to_beat_a_coin():
+    main = runpy.run_path(str(EXAMPLES / "train_mappo.py"))["main"]
+    learned, coin = (
+        evaluate(policy, TASK, 8, workers=1, n_epochs=1)["return"].mean
+        for policy in (main(300_000), load_policy("random-80", TASK, share=0.5))
+    )
+    assert learned > coin
+
+
+def test_two_demos_begun_in_one_second_get_folders_of_their_own(tmp_path, monkeypatch):
+    folders = []
+
+    def stop(task, out, recipe):
+        folders.append(out)
+        raise KeyboardInterrupt
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["demo.py"])
+    monkeypatch.setattr("radar_baselines.mappo.training.train", stop)
+    for _ in range(3):
+        with pytest.raises(KeyboardInterrupt):
+            runpy.run_path(str(EXAMPLES / "demo.py"))
+    assert len(set(folders)) == 3

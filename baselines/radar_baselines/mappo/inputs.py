@@ -8,13 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from radar_baselines.mappo.recipe import MappoRecipe
-from radar_envs.network.layout import N_NEIGHBOUR_ENTRIES, N_TRACK_ENTRIES, NodeState, TrackState
+from radar_envs.network.layout import (
+    NeighbourState,
+    NodeView,
+    TrackState,
+    split_observation,
+    split_state,
+)
 
 Inputs = dict[str, Any]
 
 _CLOCK_SHARPNESS = 20.0
 # In squared coverage radii: the range at which a plot is worth half of one made overhead.
-_HALF_WORTH_RANGE2 = 0.12
+_HALF_WORTH_RANGE2 = 0.2
 # Brings a sum over a typical disc's tracks near 1.
 _TRACK_WEIGHT = 0.3
 
@@ -40,27 +46,56 @@ class Reader:
 
     def own_view(self, observations: Any) -> Inputs:
         """Each node's entries, and its rows of tracks and of neighbours."""
-        start = len(self.mean)
-        inputs = self._entries(observations[..., :start])
-        for kind, count, width in (
-            ("track", self.recipe.observed_tracks, N_TRACK_ENTRIES),
-            ("neighbour", self.recipe.observed_neighbours, N_NEIGHBOUR_ENTRIES),
-        ):
-            if count:
-                rows = observations[..., start : (start := start + count * width)]
-                rows = rows.reshape(*rows.shape[:-1], count, width)
+        entries, tracks, neighbours = self.split_view(observations)
+        inputs = self._entries(entries)
+        for kind, rows in (("track", tracks), ("neighbour", neighbours)):
+            if rows.shape[-2]:
                 centred = 2 * rows[..., 1:] - 1
-                range2 = centred[..., :1] ** 2 + centred[..., 1:2] ** 2
-                inputs[f"{kind}_rows"] = self.xp.concatenate([centred, 2 * range2 - 1], axis=-1)
+                parts = [centred, 2 * (centred[..., :1] ** 2 + centred[..., 1:2] ** 2) - 1]
+                if kind == "track" and neighbours.shape[-2]:
+                    parts.append(self._watched(tracks, neighbours))
+                inputs[f"{kind}_rows"] = self.xp.concatenate(parts, axis=-1)
                 inputs[f"{kind}_weights"] = _TRACK_WEIGHT * rows[..., :1]
         return inputs
+
+    def split_view(self, observations: Any) -> NodeView:
+        flat = observations.reshape(*observations.shape[:2], -1)
+        return split_observation(flat, self.recipe.observed_tracks, self.recipe.observed_neighbours)
+
+    def _watched(self, tracks: Any, neighbours: Any) -> Any:
+        """How well neighbours see each of a node's tracks: now, lately, and if they all radiated.
+
+        It takes a neighbour's disc to be as wide as the node's own.
+        """
+        east, north = (
+            2 * tracks[..., None, column] - 4 * neighbours[..., None, :, column] + 1
+            for column in (TrackState.EAST, TrackState.NORTH)
+        )
+        present = neighbours[..., NeighbourState.PRESENT, None]
+        looks = [
+            neighbours[..., NeighbourState.LAST_MODE, None] > 0,
+            1 - neighbours[..., NeighbourState.TIME_SINCE_RADAR, None],
+            _TRACK_WEIGHT,
+        ]
+        worth = _plot_worth(east * east + north * north)
+        summed = worth @ self.xp.concatenate([present * look for look in looks], axis=-1)
+        return 4 * summed / (summed + 0.5) - 2
+
+    def remember(self, inputs: Inputs, means: list[Any]) -> list[Any]:
+        """Add the running means of each node's earlier entries to `inputs`, and return the next.
+
+        At an episode's start there are no `means`.
+        """
+        entries, spans = inputs["entries"], self.recipe.memory_steps
+        means = means or [0 * entries for _ in spans]
+        inputs["entries"] = self.xp.concatenate([entries, *means], axis=-1)
+        return [mean + (entries - mean) / span for mean, span in zip(means, spans, strict=True)]
 
     def central_view(self, state: Any) -> Inputs:
         """Every node's entries, the fused tracks, and which tracks and nodes each node reaches."""
         nodes, tracks = self._split(state)
         range2 = self._range2(nodes, tracks[..., TrackState.EAST : TrackState.NORTH + 1])
-        present = tracks[:, None, :, TrackState.PRESENT] * (_TRACK_WEIGHT * nodes[..., :1])
-        covered = (range2 < 1) * present
+        present = tracks[:, None, :, TrackState.PRESENT] * nodes[..., :1]
         east, north = (
             tracks[..., column, None] - 0.5
             for column in (TrackState.EAST_VELOCITY, TrackState.NORTH_VELOCITY)
@@ -70,13 +105,12 @@ class Reader:
             2 * self.xp.sqrt(east**2 + north**2),
             tracks[..., TrackState.UNCERTAINTY :],
         ]
-        worth = covered * _HALF_WORTH_RANGE2 / (range2 + _HALF_WORTH_RANGE2) / _TRACK_WEIGHT
         return {
             **self._entries(nodes[..., : self.state_entries]),
             **self.graph(state),
             "tracks": 6 * (self.xp.concatenate(columns, axis=-1) - 0.3),
-            "coverage": covered,
-            "plot_worth": worth,
+            "coverage": _TRACK_WEIGHT * present * (range2 < 1),
+            "plot_worth": present * _plot_worth(range2),
         }
 
     def graph(self, state: Any) -> Inputs:
@@ -105,10 +139,8 @@ class Reader:
         return {"entries": self.xp.concatenate(seen, axis=-1), **hidden}
 
     def _split(self, state: Any) -> tuple[Any, Any]:
-        width = self.state_entries + len(NodeState)
-        edge = len(self.radii) * width
-        tracks = state[:, edge:-1].reshape(len(state), -1, N_TRACK_ENTRIES)
-        return state[:, :edge].reshape(len(state), -1, width), tracks[:, : self.max_tracks]
+        nodes, tracks, _ = split_state(state, len(self.radii), self.state_entries)
+        return nodes, tracks[:, : self.max_tracks]
 
     def _positions(self, nodes: Any) -> Any:
         return nodes[..., self.state_entries : self.state_entries + 2]
@@ -118,6 +150,11 @@ class Reader:
         own = self._positions(nodes)
         east, north = (own[..., axis, None] - places[:, None, :, axis] for axis in (0, 1))
         return (east * east + north * north) / self.radii[:, None] ** 2
+
+
+def _plot_worth(range2: Any) -> Any:
+    """Angle noise makes a plot's variance grow with the square of the range."""
+    return (range2 < 1) * (_HALF_WORTH_RANGE2 / (range2 + _HALF_WORTH_RANGE2))
 
 
 def coverage_radii(config: Any) -> Any:

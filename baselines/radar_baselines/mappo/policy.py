@@ -26,6 +26,7 @@ class GraphActor(Policy):
 
     def reset(self, config: Any, rngs: Sequence[np.random.Generator]) -> None:
         self._nodes, self._rngs = (config.n_nodes, coverage_radii(config)), rngs
+        self._means: list[Any] = []
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[np.intp]:
         logits = self.logits(observations)
@@ -34,14 +35,15 @@ class GraphActor(Policy):
         return logits.argmax(axis=-1)
 
     def logits(self, observations: NDArray[np.float32]) -> NDArray[Any]:
-        """Of shape (worlds, nodes, actions)."""
+        """This step's, of shape (worlds, nodes, actions)."""
         about, scales = self._about, (self._arrays["scale.mean"], self._arrays["scale.gain"])
         reader = Reader(np, self._recipe, about["state_entries"], *self._nodes, *scales)
         if self.central:
             inputs = reader.central_view(observations)
         else:
             check_observation_shape(about["observation_shape"], observations.shape[2:])
-            inputs = reader.own_view(observations.reshape(*observations.shape[:2], -1))
+            inputs = reader.own_view(observations)
+        self._means = reader.remember(inputs, self._means)
         nodes = describe_nodes(self._layer, self._recipe, inputs)
         return action_logits(self._layer, about["n_actions"], nodes)
 

@@ -52,6 +52,9 @@ class MappoRecipe(Keywords):
     clock_entries: tuple[NonNegativeInt, ...] = Field(
         (), description="Entries whose first and last few hundredths get inputs of their own."
     )
+    memory_steps: tuple[PositiveInt, ...] = Field(
+        (), description="The spans of the running means of its entries that a node keeps."
+    )
     sample_actions: bool = Field(False, description="Once trained, go on drawing actions.")
 
     @model_validator(mode="after")

@@ -18,7 +18,6 @@ from radar_baselines.mappo.network import CRITIC
 from radar_baselines.mappo.policy import builtin_nodes, observed_rows
 from radar_baselines.mappo.recipe import MappoRecipe, find_recipe
 from radar_baselines.mappo.worlds import TrainingWorlds
-from radar_envs.network.config import PER_NODE_SETTINGS
 from radar_envs.runs.files import PathLike
 from radar_envs.tasks import Task, find_task
 
@@ -134,5 +133,4 @@ def plan_seeds(
 
 def _lists_its_nodes(config: Any) -> bool:
     """Whether a scenario describes its nodes one by one, and so has no other size."""
-    names = ("node_positions_km", *PER_NODE_SETTINGS)
-    return any(isinstance(getattr(config, name), tuple) for name in names)
+    return any(isinstance(value, tuple) and len(value) == config.n_nodes for _, value in config)

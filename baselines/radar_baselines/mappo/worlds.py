@@ -11,7 +11,6 @@ from radar_baselines.mappo.inputs import Inputs, Reader, coverage_radii
 from radar_baselines.mappo.recipe import MappoRecipe
 from radar_envs.adapters.vector import RadarVectorEnv
 from radar_envs.extras import needs_extra
-from radar_envs.network.layout import observation_size
 from radar_envs.seeding import Purpose, spawn_seeds
 from radar_envs.tasks import Task
 
@@ -39,6 +38,7 @@ class TrainingWorlds:
             task, recipe.n_worlds, AutoresetMode.SAME_STEP, view="agents", **placed, **settings
         )
         self._recipe, self._central, self._device = recipe, central, device
+        self._means: list[Tensor] = []
         self.n_actions = int(self._envs.simulator.agent_action_space.n)
 
     def begin(self, seed: int, batch: int, state_entries: int, scales: Reader | None) -> None:
@@ -86,15 +86,15 @@ class TrainingWorlds:
 
     def _step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
         given = actions.numpy() if self._device == "cpu" else actions
-        self._observations, task_rewards, _, _, infos = self._envs.step(given)
-        task_rewards = self._tensor(task_rewards)
+        self._observations, task_rewards, _, ended, infos = self._envs.step(given)
+        task_rewards, self._ended = self._tensor(task_rewards), self._tensor(ended)
         rewards = torch.zeros_like(task_rewards) if self._recipe.costs else task_rewards
         for name, weight in self._recipe.costs.items():
-            cost = self._tensor(infos[name])
+            cost = self._tensor(infos[name]).reshape(len(rewards), -1)
             if "final_info" in infos:
-                ended = self._tensor(infos["_final_info"]).reshape(-1, *[1] * (cost.ndim - 1))
-                cost = torch.where(ended > 0, self._tensor(infos["final_info"][name]), cost)
-            rewards -= weight * cost.reshape(len(cost), -1)
+                last_cost = self._tensor(infos["final_info"][name]).reshape(cost.shape)
+                cost = torch.where(self._ended[:, None] > 0, last_cost, cost)
+            rewards -= weight * cost
         return rewards, task_rewards
 
     def _look(self, last_reward: Tensor) -> None:
@@ -102,17 +102,15 @@ class TrainingWorlds:
         if self._central:
             seen = reader.central_view(state)
         else:
-            seen = reader.own_view(self._tensor(self._observations).flatten(2)) | reader.graph(
-                state
-            )
+            seen = reader.own_view(self._tensor(self._observations)) | reader.graph(state)
+        kept = 1 - self._ended[:, None, None]
+        self._means = reader.remember(seen, [kept * mean for mean in self._means])
         self.inputs: Inputs = seen | {"last_reward": last_reward}
 
-    def _entries(self) -> Tensor:
+    def _entries(self) -> Any:
         if self._central:
             return self.reader.node_entries(self._state())
-        recipe, observations = self._recipe, self._tensor(self._observations).flatten(2)
-        rows = observation_size(recipe.observed_tracks, recipe.observed_neighbours)
-        return observations[..., : observations.shape[-1] - rows + observation_size(0, 0)]
+        return self.reader.split_view(self._tensor(self._observations)).entries
 
     def _state(self) -> Tensor:
         return self._tensor(self._envs.state())
