@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-import radar_envs
+import radar_envs.stap.dataset_files
 from radar_baselines import baseline_names
 from radar_baselines.cli.parsing import given_settings, parse_policy
 from radar_envs.evaluation import Results
@@ -90,6 +91,27 @@ def test_list_survives_a_pipe_that_has_no_greek_letters():
     )
     assert done.returncode == 0, done.stderr
     assert b"elevation_cells" in done.stdout
+
+
+def test_a_disk_that_fills_during_dataset_is_named_and_loses_nothing(run, monkeypatch):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    run_queue = radar_envs.stap.dataset_files.run_queue
+
+    def with_little_room(*arguments, **keywords):
+        for finished in run_queue(*arguments, **keywords):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+            yield finished
+
+    with monkeypatch.context() as patch:
+        patch.setattr("radar_envs.stap.dataset_files.run_queue", with_little_room)
+        try:
+            error = run("dataset --out data -n 8", 1).err
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert os.strerror(errno.EFBIG) in error
+    assert "'data' keeps what is done" in error
+    run("dataset --out data -n 8")
 
 
 def test_compare_prints_only_json_and_saves_the_same(run, tmp_path):

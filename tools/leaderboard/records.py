@@ -100,11 +100,9 @@ def ship(training: Path, results: Path, **parallelism: Any) -> Path:
 
 
 def merged(kept: Results, new: Results, order: Sequence[str]) -> Results:
-    """The policies in `order`, each from `new` if it is there."""
-    if (kept.n_episodes, kept.metrics) != (new.n_episodes, new.metrics):
-        raise ValueError(
-            f"the records of {new.task} differ in episodes or metrics: record them all"
-        )
+    """The policies in `order`, each from `new` if it is there. A metric that it lacks is NaN."""
+    if kept.n_episodes != new.n_episodes:
+        raise ValueError(f"the records of {new.task} differ in their number of episodes")
     sources = dict.fromkeys(kept.policies, kept) | dict.fromkeys(new.policies, new)
     rows = [
         sources[name].episodes[sources[name].episodes["policy"].isin(sources[name].seeds(name))]
