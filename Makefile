@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 
-.PHONY: demo test lint docs benchmark bounds-check install-check
+.PHONY: demo test lint docs benchmark gpu-check bounds-check install-check
 
 demo: $(VENV)/.has-train
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,10 @@ docs: $(VENV)/.has-dev
 
 benchmark: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks
+
+# Needs an NVIDIA GPU.
+gpu-check: $(VENV)/.has-dev $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks.gpu
 
 # Compiles the kernels again, with every index checked.
 bounds-check: $(VENV)/.has-dev

@@ -8,6 +8,8 @@ from gymnasium import spaces
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from radar_envs.compiled.devices import is_on_device
+
 ACTION_SPACES = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)
 
 
@@ -32,7 +34,7 @@ def flat_choices(space: spaces.Space[Any]) -> spaces.Space[Any]:
 
 def numeric_actions(actions: ArrayLike, space: spaces.Space[Any], n_worlds: int) -> NDArray[Any]:
     """The actions as a numeric array with one row a world."""
-    array = np.asarray(actions)
+    array: Any = actions if is_on_device(actions) else np.asarray(actions)
     expected = space.shape or ()
     if array.dtype.kind not in "biuf":
         raise ValueError(f"actions must be numbers, not {actions!r}")

@@ -11,6 +11,7 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike, NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.seeding import Purpose, spawn_seeds
 from radar_envs.simulator import Group, Simulator, TeamSimulator, require_one_group
 from radar_envs.tables import Tables, takes_tables
@@ -59,6 +60,7 @@ class Policy(ABC):
             by_agent == sees_agents(self, simulator)
             and _seen(self, simulator) is simulator
             and not self.observation_settings
+            and not simulator.device.is_gpu
         )
 
         def choose(observation: Any) -> Any:
@@ -97,8 +99,8 @@ def observations_for(policy: Policy, simulator: Simulator) -> NDArray[np.float32
 def observations_in(policy: Policy, group: Any, by_agent: bool) -> NDArray[np.float32]:
     seen = _seen(policy, group)
     if by_agent:
-        return seen.observe_agents(**policy.observation_settings)
-    return (
+        return on_host(seen.observe_agents(**policy.observation_settings))
+    return on_host(
         seen.observe() if isinstance(seen, Group) else seen.observe(**policy.observation_settings)
     )
 

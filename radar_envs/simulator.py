@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from radar_envs.actions import checked_actions, joint_space, numeric_actions
+from radar_envs.compiled.devices import CPU, Device
 from radar_envs.seeding import Seed, stream_key
 from radar_envs.settings import FixedSettings, Settings, check_batch_size
 
@@ -30,6 +31,11 @@ class Simulator(ABC):
     render_fps: ClassVar[int] = 8
     # The stages that `register_task` may replace. Those given reach `__init__` as keywords.
     replaceable_stages: ClassVar[tuple[str, ...]] = ()
+    # Whether its steps are only kernels and whole-batch NumPy, which work on a GPU's arrays too.
+    runs_on_gpu: ClassVar[bool] = False
+    # These decide which worlds run, so they stay with the code that launches the kernels.
+    host_arrays = ("terminated", "truncated", "_running", "_seeded", "_keys", "_everyone", "_steps")
+    device: Device = CPU
     table_names: tuple[str, ...] = ()
     truth_tables: frozenset[str] = frozenset()
     config: Settings = FixedSettings()  # type: ignore[assignment]
@@ -39,7 +45,7 @@ class Simulator(ABC):
     def __init__(self, config: Settings, n_worlds: int, world_bytes: float = 0) -> None:
         check_batch_size(n_worlds, world_bytes)
         self.config = config
-        self.n_worlds = n_worlds
+        self.n_worlds, self.world_bytes = n_worlds, world_bytes
         self.terminated = np.zeros(n_worlds, bool)
         self.truncated = np.zeros(n_worlds, bool)
         self.has_been_reset = False

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.simulator import Simulator, Terms
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Tables(Mapping[str, Terms]):
     def __init__(self, simulator: Simulator, truth: bool = False, worlds: Any = None) -> None:
         self._hidden = frozenset() if truth else simulator.truth_tables
         self._names = [name for name in simulator.table_names if name not in self._hidden]
-        self._make: Callable[[str], Terms] | None = simulator.table
+        self._make: Callable[[str], Terms] | None = on_host(simulator).table
         self._worlds = slice(None) if worlds is None else worlds
         self._made: dict[str, Terms] = {}
 
@@ -67,7 +68,7 @@ def data_frames(simulator: Simulator, world: int = 0) -> "dict[str, pd.DataFrame
     simulator.require_reset()
     if not (isinstance(world, int | np.integer) and 0 <= world < simulator.n_worlds):
         raise ValueError(f"world={world!r}: the worlds are 0 to {simulator.n_worlds - 1}")
-    frames = {}
+    frames, simulator = {}, on_host(simulator)
     for name in simulator.table_names:
         columns = simulator.table(name)
         rows = np.nonzero(columns.pop("present")[world])

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from radar_envs.compiled.devices import move, names_gpu, open_device
+
 if TYPE_CHECKING:
     from radar_envs.replacements import Replacements
     from radar_envs.settings import Settings
@@ -56,12 +58,27 @@ class Task:
         """The task's full settings, checked."""
         return self.simulator_type.settings_type.parse(**{**self.defaults, **settings})
 
-    def build(self, n_worlds: int, **settings: Any) -> "Simulator":
+    def build(self, n_worlds: int, device: Any = "cpu", **settings: Any) -> "Simulator":
         """A batch of this task's worlds, not yet reset."""
         config = self.configure(**settings)
+        if names_gpu(device):
+            return self._build_on_gpu(config, n_worlds, str(device))
         if self.replacements:
             return self.replacements.build(self.simulator_type, config, n_worlds)
         return self.simulator_type(config, n_worlds)
+
+    def _build_on_gpu(self, config: "Settings", n_worlds: int, device: str) -> "Simulator":
+        kind, own = self.simulator_type, self.own_code or {}
+        parts = [name for name, part in own.items() if part and name not in ("simulator", "stages")]
+        parts += [*own.get("stages", ()), *([] if kind.runs_on_gpu else ["simulator"])]
+        if parts:
+            raise ValueError(
+                f"{self.id} cannot run on device='{device}', because Python code of its own"
+                f" ({', '.join(parts)}) works on the CPU's arrays: use device='cpu'"
+            )
+        gpu, config = open_device(device), config.model_copy(update={"threads": 1})
+        gpu.check_batch_size(n_worlds, kind(config, 1).world_bytes)
+        return move(kind(config, n_worlds), gpu)
 
     def groups(self, **settings: Any) -> "dict[str, Group]":
         """Each group's agents and spaces under these settings. A single agent is in no group."""

@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from radar_envs.adapters.rendering import Renderer
+from radar_envs.compiled.devices import names_gpu
 from radar_envs.registration import with_fixed_policies
 from radar_envs.tables import data_frames
 from radar_envs.tasks import Task
@@ -23,13 +24,20 @@ def build_simulator(
     n_worlds: int,
     fixed_policies: Mapping[str, Any] | None = None,
     max_episode_steps: int | None = None,
+    takes_gpu: bool = False,
     **settings: Any,
 ) -> Any:
     """The simulator for the keywords that every interface takes."""
     limited = max_episode_steps not in (None, -1)  # Gymnasium's two ways to say "no limit"
     if limited and not (isinstance(max_episode_steps, int | np.integer) and max_episode_steps > 0):
         raise ValueError(f"max_episode_steps={max_episode_steps!r}: must be a whole number from 1")
-    simulator = with_fixed_policies(task, fixed_policies, **settings).build(n_worlds, **settings)
+    device = settings.pop("device", "cpu")
+    if names_gpu(device) and not takes_gpu:
+        raise ValueError(
+            f"device='{device}' needs gymnasium.make_vec: this interface hands out NumPy arrays"
+        )
+    task = with_fixed_policies(task, fixed_policies, **settings)
+    simulator = task.build(n_worlds, device, **settings)
     if limited and max_episode_steps:
         simulator.limit_episodes(max_episode_steps)
     return simulator

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.simulator import Simulator
 
 RENDER_MODES = ["human", "rgb_array"]
@@ -32,7 +33,7 @@ class Renderer:
             gymnasium.logger.warn("render() does nothing unless you pass a render_mode")
             return None
         self._simulator.require_reset()
-        frame = self._simulator.draw(world)
+        frame = on_host(self._simulator).draw(world)
         if self._mode == "rgb_array":
             return frame
         self._show(frame)

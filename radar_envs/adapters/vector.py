@@ -21,7 +21,8 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
     """Returns what `SyncVectorEnv` over single environments would, in every autoreset mode.
 
     With `view="agents"`, observations, actions and rewards have an agent axis after the world axis.
-    If there are several groups, each of the three is a dictionary by group.
+    If there are several groups, each of the three is a dictionary by group. With `device="cuda"`,
+    every array is a torch tensor on the GPU.
     """
 
     def __init__(
@@ -36,7 +37,8 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
         self.autoreset_mode = _parse_mode(autoreset_mode)
         if view not in ("central", "agents"):
             raise ValueError(f"view={view!r}: choose 'central' or 'agents'")
-        self.simulator = build_simulator(task, num_envs, **settings)
+        self.simulator = build_simulator(task, num_envs, takes_gpu=True, **settings)
+        self._device = self.simulator.device
         self.view = view
         self._view = _view_of(self.simulator, view)
         self.num_envs = num_envs
@@ -68,10 +70,10 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
             seed = range(seed, seed + self.num_envs)
         self.simulator.reset(seed, mask)
         self._renderer.refresh()
-        return self._view.observe(), _with_masks(self._view.info(), mask)
+        return self._device.to_user((self._view.observe(), _with_masks(self._view.info(), mask)))
 
     def step(self, actions: Any) -> tuple[Any, Any, Mask, Mask, Info]:
-        simulator, view = self.simulator, self._view
+        simulator, view, actions = self.simulator, self._view, self._device.from_user(actions)
         ended = simulator.terminated | simulator.truncated
         if self.autoreset_mode is AutoresetMode.NEXT_STEP and ended.any():
             rewards = self._step_or_restart(actions, ended)
@@ -86,12 +88,12 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
             simulator.next_episode(ended)
         self._renderer.refresh()
         info = _with_masks(view.info(), self._everyone) | final
-        return view.observe(), rewards, terminated, truncated, info
+        return self._device.to_user((view.observe(), rewards, terminated, truncated, info))
 
     def state(self) -> NDArray[np.float32]:
         """What each world's controller sees, for a central critic."""
         self.simulator.require_reset()
-        return self.simulator.observe()
+        return self._device.to_user(self.simulator.observe())
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
@@ -123,6 +125,8 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
         observations = self._view.observe()
         if self.view == "agents":  # whole arrays, which a learner can bootstrap from in one call
             final = {"final_obs": observations, "final_state": self.simulator.observe()}
+        elif self._device.is_gpu:
+            final = {"final_obs": observations}
         else:
             final = {"final_obs": np.full(self.num_envs, None, object)}
             for world in np.flatnonzero(ended).tolist():
@@ -131,7 +135,7 @@ class RadarVectorEnv(SimulatorView, VectorEnv[Any, Any, Any]):
         return final | {f"_{name}": ended.copy() for name in final}
 
     def _checked_mask(self, mask: Any) -> Mask:
-        mask = np.asarray(mask)
+        mask = np.asarray(self._device.from_user(mask))
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise ValueError(
                 f"options['reset_mask'] must be {self.num_envs} booleans, one a world,"

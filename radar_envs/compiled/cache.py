@@ -11,7 +11,7 @@ import pickle
 import sys
 import tempfile
 import types
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,35 +39,54 @@ class KernelCache(NullCache):
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         target_context.refresh()
         path = self._path(signature, target_context)
-        with contextlib.suppress(OSError, ImportError):
-            content = path.read_bytes()
-            checksum, build = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-            if checksum == hashlib.sha256(build).digest():
+        if build := read_build(path):
+            with contextlib.suppress(OSError, ImportError):
                 return CompileResult._rebuild(target_context, *pickle.loads(build))
-        name = self._function.__name__.strip("_").replace("_", " ")
-        when = "first use only" if _is_writable(path.parent) else "no cache folder is writable"
-        print(f"radar-envs: compiling '{name}' ({when}) ...", file=sys.stderr)
+        announce_compiling(self._function, path)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # addresses that only this process has
-            return
-        build, path = dumps(result._reduce()), self._path(signature, result.target_context)
-        # A full disk costs only another compile.
-        with contextlib.suppress(OSError), atomic_output(path, overwrite=True) as partial:
-            partial.write_bytes(hashlib.sha256(build).digest() + build)
+        if not result.library.has_dynamic_globals:  # addresses that only this process has
+            write_build(self._path(signature, result.target_context), dumps(result._reduce()))
 
     def _path(self, signature: Any, target_context: Any) -> Path:
-        tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-        options = numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT
         processor = target_context.codegen().magic_tuple()
-        digest = hashlib.sha256(repr((tools, options, processor)).encode())
-        for name in _COMPILER_FILES:
-            digest.update(Path(__file__).with_name(name).read_bytes())
-        for part in _describe((self._function, tuple(signature)), set()):
-            digest.update(repr(part).encode())
-        folder = numba.config.CACHE_DIR or platformdirs.user_cache_dir("radar-envs")
-        return Path(folder) / f"{self._function.__name__}-{digest.hexdigest()[:24]}.kernel"
+        return build_path(self._function, tuple(signature), processor)
+
+
+def build_path(
+    function: Any, signature: tuple[Any, ...], processor: Any, more_files: Sequence[Path] = ()
+) -> Path:
+    tools = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+    options = numba.config.BOUNDSCHECK, numba.config.OPT, numba.config.DEBUGINFO_DEFAULT
+    digest = hashlib.sha256(repr((tools, options, processor)).encode())
+    for file in (*map(Path(__file__).with_name, _COMPILER_FILES), *more_files):
+        digest.update(file.read_bytes())
+    for part in _describe((function, signature), set()):
+        digest.update(repr(part).encode())
+    folder = numba.config.CACHE_DIR or platformdirs.user_cache_dir("radar-envs")
+    return Path(folder) / f"{function.__name__}-{digest.hexdigest()[:24]}.kernel"
+
+
+def read_build(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        content = path.read_bytes()
+        checksum, build = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+        if checksum == hashlib.sha256(build).digest():
+            return build
+    return None
+
+
+def write_build(path: Path, build: bytes) -> None:
+    """A full disk costs only another compile."""
+    with contextlib.suppress(OSError), atomic_output(path, overwrite=True) as partial:
+        partial.write_bytes(hashlib.sha256(build).digest() + build)
+
+
+def announce_compiling(function: Any, path: Path) -> None:
+    name = function.__name__.strip("_").replace("_", " ")
+    when = "first use only" if _is_writable(path.parent) else "no cache folder is writable"
+    print(f"radar-envs: compiling '{name}' ({when}) ...", file=sys.stderr)
 
 
 def _describe(value: Any, seen: set[Any]) -> Iterator[Any]:

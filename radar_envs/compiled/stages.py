@@ -1,12 +1,14 @@
-"""A step as a list of stages, which the CPU runs world by world.
+"""A step as a list of stages, which the CPU runs world by world, and a GPU stage by stage.
 
 A batch does not fit the processor's caches, so each world goes through all stages before the next.
+A GPU has a thread for each world or node, and all finish one stage before any begins the next.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from radar_envs.compiled.jit import expanded
+from radar_envs.compiled.jit import compiled, expanded
 
 Chain = Callable[[int, Any, Any, Any, Any], None]
 
@@ -59,3 +61,38 @@ def _both(earlier: Chain, later: Chain) -> Chain:
         later(selected, world, model, for_node, for_world)
 
     return both
+
+
+@functools.cache
+def over_batch(stage: Stage, one_world: Callable[[Any, int], Any]) -> Callable[..., None]:
+    """The stage alone as a kernel. For a node's stage, `which` lists `world * slots + node`."""
+    run = stage.run
+
+    def each_node(which: Any, slots: int, worlds: Any, model: Any, scratch: Any) -> None:
+        for slot in which:
+            world = one_world(worlds, slot // slots)
+            if slot % slots < world.status.n_nodes:
+                run(world, slot % slots, model, scratch)
+
+    def each_world(which: Any, slots: int, worlds: Any, model: Any, scratch: Any) -> None:
+        for index in which:
+            run(one_world(worlds, index), model, scratch)
+
+    launched = each_node if stage.per_node else each_world
+    launched.__name__ = run.__name__
+    return compiled(launched)
+
+
+@functools.cache
+def over_rows(write: Callable[..., None], one_world: Callable[[Any, int], Any]) -> Any:
+    """The same for `write(row, edge, world, node, model)`, which fills one node's row."""
+
+    @compiled
+    def write_rows(which: Any, rows: Any, edge: int, worlds: Any, model: Any) -> None:
+        for slot in which:
+            index, node = slot // rows.shape[1], slot % rows.shape[1]
+            world = one_world(worlds, index)
+            if node < world.status.n_nodes:
+                write(rows[index, node], edge, world, node, model)
+
+    return write_rows

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.policy import Policy, actions_of
 from radar_envs.runs.parallel import library_threads
 from radar_envs.seeding import Purpose, spawn_seeds
@@ -44,6 +45,6 @@ def run_episodes(
     with library_threads(1):
         start_episodes(policy, simulator, indices, seed, purpose)
         for stepped in play(policy, simulator):
-            returns[stepped] += simulator.reward()[stepped]
-    metrics = simulator.episode_metrics()
+            returns[stepped] += on_host(simulator.reward())[stepped]
+    metrics = on_host(simulator).episode_metrics()
     return {"return": returns, **{name: np.asarray(metrics[name], float) for name in metrics}}

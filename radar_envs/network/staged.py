@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.records import Array
-from radar_envs.compiled.stages import Stage
+from radar_envs.compiled.stages import Stage, over_batch, over_rows
 from radar_envs.compiled.threads import split_over_threads
 from radar_envs.network.config import CommonSettings
 from radar_envs.network.layout import N_NEIGHBOUR_ENTRIES, N_TRACK_ENTRIES
@@ -56,6 +56,7 @@ class StagedSimulator(TeamSimulator):
     pipeline: ClassVar[Pipeline]
     node_terms: ClassVar[Mapping[str, int]]
     reward_term: ClassVar[int]
+    runs_on_gpu = True
     truth_tables = frozenset({"targets"})
     config: CommonSettings
     model: Any
@@ -99,13 +100,35 @@ class StagedSimulator(TeamSimulator):
                 self.worlds, share, selected, self.model, *self.scratch(thread)
             )
 
-        if any(split_over_threads(run_share, worlds, self.config.threads)):
+        if (
+            self._launch_stages(worlds, selected)
+            if self.device.is_gpu
+            else any(split_over_threads(run_share, worlds, self.config.threads))
+        ):
             self._is_cramped = True
             if self.worlds.status["overflowed"][worlds].any():
                 raise RuntimeError(
                     "a world had more targets or measurements than its settings make possible,"
                     " so this step is wrong: reset the environment, and please report the settings"
                 )
+
+    def _launch_stages(self, worlds: NDArray[np.intp], selected: int) -> bool:
+        """A launch a stage. Returns whether any world is cramped or overflowed."""
+        pipeline, (node_scratch, world_scratch) = self.pipeline, self.scratch(0)
+        listed = self.device.hold(worlds)
+        slots = self._node_slots(listed)
+        for bit, stage in enumerate(pipeline.stages):
+            if selected >> bit & 1:
+                which, scratch = (
+                    (slots, node_scratch) if stage.per_node else (listed, world_scratch)
+                )
+                kernel = over_batch(stage, pipeline.one_world)
+                self.device.run(kernel, which, self.room.nodes, self.worlds, self.model, scratch)
+        status = self.worlds.status
+        return bool((status["cramped"] | status["overflowed"])[listed].any())
+
+    def _node_slots(self, worlds: Array) -> Array:
+        return (worlds[:, None] * self.room.nodes + np.arange(self.room.nodes)).reshape(-1)
 
     def _start(self, worlds: NDArray[np.intp], keys: NDArray[np.uint64]) -> None:
         self.worlds.keys[worlds] = keys
@@ -139,8 +162,14 @@ class StagedSimulator(TeamSimulator):
         edge, size = self._observation_edges(observed_tracks, observed_neighbours)
         if size == self.worlds.observations.shape[2]:
             return self.worlds.observations.copy()
-        observations = np.zeros((self.n_worlds, self.room.nodes, size), np.float32)
-        self.pipeline.write_all_rows(observations, edge, self.worlds, self.model)
+        shape, pipeline = (self.n_worlds, self.room.nodes, size), self.pipeline
+        observations = np.zeros(shape, np.float32, like=self.worlds.observations)
+        if self.device.is_gpu:
+            kernel = over_rows(pipeline.write_rows, pipeline.one_world)
+            slots = self._node_slots(self.device.hold(self._everyone))
+            self.device.run(kernel, slots, observations, edge, self.worlds, self.model)
+        else:
+            pipeline.write_all_rows(observations, edge, self.worlds, self.model)
         return observations
 
     def _observation_edges(
@@ -168,7 +197,7 @@ def _at_least(shape: tuple[int, ...], kind: Any, old: Array | None) -> Array:
     """`old`, or zeros of a larger shape with `old` in their corner."""
     if old is not None and old.shape == shape:
         return old
-    new = np.zeros(shape, kind)
+    new = np.zeros(shape, kind, like=old)
     if old is not None:  # as bytes, since NumPy copies records field by field
         new[tuple(map(slice, old.shape))].view(np.uint8)[...] = old.view(np.uint8)
     return new

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.compiled.devices import move, names_gpu, on_host, open_device
 from radar_envs.runs.files import PathLike
 from radar_envs.seeding import Purpose, spawn_seeds, stream_key
 from radar_envs.settings import MAX_BATCH_BYTES, check_batch_size
@@ -44,13 +45,19 @@ class LabelledCubes(NamedTuple):
 
 
 def labelled_tensors(
-    n: int, seed: int = 0, *, first: int = 0, purpose: Purpose = Purpose.DATASET, **settings: Any
+    n: int,
+    seed: int = 0,
+    *,
+    first: int = 0,
+    purpose: Purpose = Purpose.DATASET,
+    device: str = "cpu",
+    **settings: Any,
 ) -> Labelled:
     """Examples `first` to `first + n` of the seed's endless dataset. No evaluation plays them."""
     config = StapSettings.parse(**settings)
     data = Labelled(*_allocate(n, _tensor_layout(config), "tensors"))
     done = 0
-    for batch in labelled_batches(config, n, seed, purpose, first):
+    for batch in labelled_batches(config, n, seed, purpose, first, device=device):
         for whole, part in zip(data, batch, strict=True):
             whole[done : done + len(part)] = part
         done += len(batch.tensors)
@@ -64,25 +71,28 @@ def labelled_batches(
     purpose: Purpose,
     first: int = 0,
     targets_per_episode: int = 1,
+    device: str = "cpu",
 ) -> Iterator[Labelled]:
     """The examples of `n` episodes, in bounded memory. One episode's targets share its site."""
     check_batch_size(1, Scene.world_bytes(config))
-    scene = Scene(config, min(n, _batch_size(config)))
+    if (place := open_device(device)).is_gpu:
+        config = config.model_copy(update={"threads": 1})
+    scene = move(Scene(config, min(n, _batch_size(config))), place)
     key = stream_key(spawn_seeds(seed, purpose, [0])[0])
     for start in range(0, n, len(scene.worlds)):
         which = np.arange(min(len(scene.worlds), n - start))
         scene.start(which, key + (first + start + which).astype(np.uint64))
         for _ in range(targets_per_episode):
             scene.look(which)
-            worlds = scene.worlds[which]
-            sites = scene.sites.layout[worlds["site"]]
+            worlds, tensors = on_host((scene.worlds[which], scene.tensors[which]))
+            sites = on_host(scene.sites.layout)[worlds["site"]]
             labels = (
                 worlds["target"],
                 cartesian_m(worlds["target"], sites, config.range_bins),
                 worlds["scnr_db"],
                 np.stack([sites["north_m"], sites["east_m"]], axis=1),
             )
-            yield Labelled(scene.tensors[which], *(each.astype(np.float32) for each in labels))
+            yield Labelled(tensors, *(each.astype(np.float32) for each in labels))
             scene.next_targets(which)
 
 
@@ -92,16 +102,17 @@ def write_dataset(
     seed: int = 0,
     workers: int | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     **settings: Any,
 ) -> None:
     """Stream `labelled_tensors(n, seed)` into a folder of `.npy` files, or resume doing so."""
     config = StapSettings.parse(**settings)
     _check_count(n)
-    labelled_tensors(1, seed, **settings)  # a bad scene fails before any file is made
-    chunk = _batch_size(config)
-    source = Source(
-        "tensors", _tensor_layout(config), chunk, partial(_chunk, config, seed, n, chunk)
-    )
+    # A bad scene, or a missing GPU, fails before any file is made.
+    labelled_tensors(1, seed, device="cpu" if scheduler else device, **settings)
+    chunk, workers = _batch_size(config), (workers or 1) if names_gpu(device) else workers
+    make = partial(_chunk, config, device, seed, n, chunk)
+    source = Source("tensors", _tensor_layout(config), chunk, make)
     write_examples(out, n, seed, config, source, workers=workers, scheduler=scheduler)
 
 
@@ -139,8 +150,9 @@ def read_dataset(folder: PathLike) -> tuple[Any, dict[str, Any]]:
     return read_examples(folder, {"tensors": Labelled, "cubes": LabelledCubes})
 
 
-def _chunk(config: StapSettings, seed: int, n: int, size: int, first: int) -> Labelled:
-    return next(labelled_batches(config, min(size, n - first), seed, Purpose.DATASET, first))
+def _chunk(config: StapSettings, device: str, seed: int, n: int, size: int, first: int) -> Labelled:
+    count = min(size, n - first)
+    return next(labelled_batches(config, count, seed, Purpose.DATASET, first, device=device))
 
 
 def _cube_chunk(settings: dict[str, Any], seed: int, n: int, size: int, first: int) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.compiled.devices import CPU, Device
 from radar_envs.compiled.records import zeros
 from radar_envs.compiled.threads import split_over_threads
 from radar_envs.stap import kernels
@@ -23,6 +24,8 @@ _FIRST = np.zeros(1, np.intp)
 
 class Scene:
     """`worlds` holds each one's truth, `sites` the platforms, and `tensors` the last looks."""
+
+    device: Device = CPU
 
     def __init__(self, config: StapSettings, n_worlds: int, steered: bool = False) -> None:
         self.config = config
@@ -58,14 +61,14 @@ class Scene:
     def start(self, which: Indices, keys: NDArray[np.uint64]) -> None:
         """Draw each listed world's site, SCNR and first target."""
         layout, stream = self.sites.layout, self.scratch().stream
-        kernels.start_stap_episodes(
-            self.worlds, self.corrections, which, keys, layout, self.episodes, stream
-        )
+        arrays = self.worlds, self.corrections, which, keys, layout
+        self.device.run(kernels.start_stap_episodes, *arrays, self.episodes, stream)
         if self._roams:
             self._build(which)
 
     def next_targets(self, which: Indices) -> None:
-        kernels.draw_stap_targets(self.worlds, which, self.episodes.reach, self.scratch().stream)
+        reach, stream = self.episodes.reach, self.scratch().stream
+        self.device.run(kernels.draw_stap_targets, self.worlds, which, reach, stream)
 
     def look(self, which: Indices) -> None:
         """Replace the listed worlds' tensors by new ones of the same targets."""
@@ -73,9 +76,8 @@ class Scene:
         arrays = self.tensors.reshape(shape), self.sinr_losses.reshape(shape), self.worlds
 
         def work(share: Indices, thread: int) -> None:
-            kernels.take_stap_looks(
-                *arrays, self.corrections, share, self.sites, self.radar, self.scratch()
-            )
+            rest = self.corrections, share, self.sites, self.radar, self.scratch()
+            self.device.run(kernels.take_stap_looks, *arrays, *rest)
 
         split_over_threads(work, which, self.config.threads)
 
@@ -83,8 +85,8 @@ class Scene:
         self, errors_m: NDArray[np.float64], answers: NDArray[np.float64], which: Indices
     ) -> None:
         """Set the listed worlds' `errors_m` to the distance from their answers to their targets."""
-        layout = self.sites.layout
-        kernels.score_stap_answers(errors_m, answers, self.worlds, which, layout, self.radar)
+        arrays = errors_m, answers, self.worlds, which, self.sites.layout
+        self.device.run(kernels.score_stap_answers, *arrays, self.radar)
 
     def whiteners(self, site: int = 0) -> NDArray[np.complex128]:
         """Each bin's C⁻¹, where C·Cᴴ is its true Σ under the resting beam."""
@@ -93,7 +95,8 @@ class Scene:
 
     def _build(self, which: Indices) -> None:
         def work(share: Indices, thread: int) -> None:
-            kernels.build_stap_sites(self.sites, share, self.radar, self._terrain, self.scratch())
+            given = self.sites, share, self.radar, self._terrain, self.scratch()
+            self.device.run(kernels.build_stap_sites, *given)
 
         split_over_threads(work, which, self.config.threads)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.compiled.jit import compiled, kernel
 from radar_envs.compiled.random import subkey
 from radar_envs.compiled.records import Records
@@ -26,7 +27,7 @@ class Snapshots(NamedTuple):
 
 def raw_snapshots(env: Any) -> Snapshots:
     """The returns behind an environment's present observation. A single one has no world axis."""
-    simulator = env.unwrapped.simulator
+    simulator = on_host(env.unwrapped.simulator)
     simulator.require_reset()
     if not hasattr(simulator, "scene"):
         raise ValueError("only the tasks that observe NAMF heatmaps have raw snapshots")

@@ -51,7 +51,7 @@ class LabelledSeries(StapSimulator):
         self.answered[going_on] = False
 
     def _observe(self) -> NDArray[np.float32]:
-        flat = np.empty((self.n_worlds, *self.observation_space.shape), np.float32)
+        flat = np.empty((self.n_worlds, *self.observation_space.shape), np.float32, like=self.steps)
         parts = AdaptationObservation.split(self.config, flat)
         parts.tensor[:] = self.scene.tensors
         parts.has_label[:] = has_label = (self.steps > 0) & (

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.simulator import Simulator, Terms
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.scene import Scene
@@ -21,6 +22,7 @@ class StapSimulator(Simulator):
 
     config: StapSettings
     render_fps = 2
+    runs_on_gpu = True
 
     def __init__(
         self, config: StapSettings, n_worlds: int, action_size: int = 3, steered: bool = False
@@ -59,7 +61,9 @@ class StapSimulator(Simulator):
     def observe(self, snapshots: bool = False) -> Any:
         """With `snapshots`, a `Snapshots`: the observation, and the raw returns behind it."""
         observation = self._observe()
-        return Snapshots(observation, *last_returns(self.scene)) if snapshots else observation
+        if not snapshots:
+            return observation
+        return Snapshots(on_host(observation), *last_returns(on_host(self.scene)))
 
     @abstractmethod
     def _observe(self) -> NDArray[np.float32]: ...

@@ -4,6 +4,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from radar_envs.compiled.devices import on_host
 from radar_envs.simulator import Terms
 from radar_envs.stap import beams
 from radar_envs.stap.config import SearchSettings
@@ -39,9 +40,8 @@ class Search(StapSimulator):
         self.looks[worlds] = self._look_cost_m[worlds] = self.scene.worlds["scnr_db"][worlds] = 0
 
     def _advance(self, worlds: Indices, actions: NDArray[np.float64]) -> None:
-        commits = (actions[worlds, Action.COMMIT] > 0) | (
-            self.looks[worlds] >= self.config.max_looks
-        )
+        is_last = self.looks[worlds] >= self.config.max_looks
+        commits = on_host((actions[worlds, Action.COMMIT] > 0) | is_last)
         self.terminated[worlds] = commits
         self._look_cost_m[worlds] = self.config.look_price_m * ~commits
         if commits.any():
@@ -51,13 +51,11 @@ class Search(StapSimulator):
 
     def _look(self, worlds: Indices, actions: NDArray[np.float64]) -> None:
         scene, layout = self.scene, self.scene.sites.layout
-        beams.point_stap_beams(scene.worlds, worlds, actions, layout)
+        self.device.run(beams.point_stap_beams, scene.worlds, worlds, actions, layout)
         scene.look(worlds)
         self.looks[worlds] += 1
-        looks = scene.tensors, scene.sinr_losses, scene.worlds, worlds
-        beams.record_stap_looks(
-            self.planes, *looks, layout, scene.radar, no_target_mean(self.config)
-        )
+        looks = self.planes, scene.tensors, scene.sinr_losses, scene.worlds, worlds, layout
+        self.device.run(beams.record_stap_looks, *looks, scene.radar, no_target_mean(self.config))
         self.planes[worlds, Plane.PROGRESS] = self.looks[worlds, None, None] / self.config.max_looks
 
     def _observe(self) -> NDArray[np.float32]:
