@@ -25,20 +25,20 @@ class MappoRecipe(Keywords):
         description="`n_nodes` for each rollout in turn, where the task's is the first of these.",
     )
 
-    n_worlds: int = Field(64, ge=1, description="Worlds that are stepped together.")
+    n_worlds: int = Field(128, ge=1, description="Worlds that are stepped together.")
     twins: int = Field(4, ge=1, description="Worlds that share a seed, and so their luck.")
     warm_up_steps: int = Field(
         50, ge=2, description="Random steps that scale the inputs and stagger the worlds' clocks."
     )
-    rollout_steps: int = Field(10, ge=1, description="Steps of each world between updates.")
-    minibatches: int = Field(4, ge=1, description="Gradient steps in a pass over a rollout.")
+    rollout_steps: int = Field(7, ge=1, description="Steps of each world between updates.")
+    minibatches: int = Field(5, ge=1, description="Gradient steps in a pass over a rollout.")
     passes: int = Field(1, ge=1, description="Passes over each rollout.")
 
     learning_rate: float = Field(5e-3, gt=0, description="It falls to zero by the end.")
     gamma: float = Field(0.9, ge=0, lt=1, description="The discount.")
     gae_lambda: float = Field(0.7, ge=0, le=1, description="Lower leans more on the critic.")
     clip_range: float = Field(0.2, gt=0, description="PPO's limit on the probability ratio.")
-    entropy_weight: float = Field(0.04, ge=0, description="It falls to zero by the end.")
+    entropy_weight: float = Field(0.02, ge=0, description="It falls to zero by the end.")
     value_weight: float = Field(0.5, ge=0, description="The critic's share of the loss.")
 
     width: int = Field(48, ge=1, le=4096, description="Units that describe a node.")
