@@ -193,7 +193,7 @@ def test_the_last_step_of_an_episode_pays_its_own_cost():
 
 
 @pytest.mark.parametrize("policy", POLICIES)
-def test_an_update_keeps_every_tensor_on_its_device(policy):
+def test_an_update_keeps_every_tensor_on_its_device(policy, monkeypatch):
     """The meta device holds no values, so it refuses a mix of devices and any read by the host."""
     _, learner = started(policy, observed_tracks=2, observed_neighbours=2, memory_steps=[3])
     worlds = learner._batches[0]
@@ -201,8 +201,7 @@ def test_an_update_keeps_every_tensor_on_its_device(policy):
     on_meta = {name: getattr(reader, name).to("meta") for name in ("radii", "mean", "gain")}
     worlds.reader = type(reader)(**vars(reader) | on_meta)
     worlds._device, worlds._mean_reward = "meta", worlds._mean_reward.to("meta")
-    step = worlds._envs.step
-    worlds._envs.step = lambda actions: step(np.zeros(actions.shape, int))
+    monkeypatch.setattr(torch.Tensor, "cpu", lambda actions: torch.zeros(actions.shape).long())
     worlds._ended, worlds._means = worlds._ended.to("meta"), []
     worlds._look(torch.zeros(4, 4, device="meta"))
     assert learner._learn_from(worlds)["entropy"].is_meta
@@ -258,6 +257,23 @@ def test_a_scenario_of_placed_nodes_trains_at_its_own_size(tmp_path):
 def test_a_bad_recipe_is_refused_by_name(changes, cause):
     with pytest.raises(ValueError, match=cause):
         started("mappo", **changes)
+
+
+def test_a_run_moved_to_another_device_keeps_its_model_and_gets_fresh_worlds():
+    plan, learner = started("mappo")
+    curve = [learner.advance()]
+    model, _ = learner.snapshot()
+    moved = plan.start(Checkpoint(curve, model, b"tensors of a GPU", device="a GPU"), "cpu")
+    torch.testing.assert_close(moved._weights, learner._weights, rtol=0, atol=0)
+    assert (moved._batches[0].reader.gain == learner._batches[0].reader.gain).all()
+    assert moved.advance()["samples"] == 2 * curve[0]["samples"]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_asking_for_a_missing_gpu_leaves_no_folder(tmp_path):
+    with pytest.raises((ValueError, ModuleNotFoundError), match="cuda"):
+        train(TASK, tmp_path / "run", device="cuda")
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_task_without_nodes_is_refused(tmp_path):

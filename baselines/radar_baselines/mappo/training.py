@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import cloudpickle
 
 from radar_baselines.learning.checkpoints import Checkpoint
 from radar_baselines.learning.loop import Plan, task_identity, threads_for_each_seed, train_seeds
-from radar_baselines.learning.runs import Run, check_seeds
+from radar_baselines.learning.runs import Run, check_seeds, device_name
 from radar_baselines.learning.weights import save_weights
 from radar_baselines.mappo.learner import MappoLearner, seed_torch, torch
 from radar_baselines.mappo.network import CRITIC
@@ -30,22 +30,32 @@ class MappoPlan(Plan):
     recipe: MappoRecipe
     given_settings: dict[str, Any]
     about: dict[str, Any]
+    worlds_device: str = "cpu"
 
     def start(self, checkpoint: Checkpoint, device: str) -> MappoLearner:
-        if checkpoint.model:
-            learner = MappoLearner(self.recipe, cloudpickle.loads(checkpoint.worlds), self.seed)
-            learner.restore(torch.load(io.BytesIO(checkpoint.model), device))
-            return learner
+        """A run that moves to another kind of device goes on in fresh worlds."""
+        model = torch.load(io.BytesIO(checkpoint.model), device) if checkpoint.model else {}
+        if checkpoint.worlds and checkpoint.device == device_name(device):
+            batches = cloudpickle.loads(checkpoint.worlds)
+        else:
+            batches = self._fresh_worlds(checkpoint.samples, model.get("scales", {}), device)
+        learner = MappoLearner(self.recipe, batches, self.seed)
+        if model:
+            learner.restore(model)
+        return learner
+
+    def _fresh_worlds(
+        self, samples: int, scales: dict[str, Any], device: str
+    ) -> list[TrainingWorlds]:
         seed_torch(self.seed, 0)
         counts, central = self.recipe.node_counts or [None], self.policy == "mappo-central"
-        batches: dict[int | None, TrainingWorlds] = {}
+        batches = {}
         for index, count in enumerate(dict.fromkeys(counts)):
             settings = {"threads": self.threads, **self.given_settings}
-            settings |= {"n_nodes": count} if count else {}
+            settings |= {"device": self.worlds_device} | ({"n_nodes": count} if count else {})
             batches[count] = TrainingWorlds(self.task, self.recipe, central, settings, device)
-            scales = batches[counts[0]].reader if index else None
-            batches[count].begin(self.seed, index, self.about["state_entries"], scales)
-        return MappoLearner(self.recipe, [batches[count] for count in counts], self.seed)
+            batches[count].begin(self.seed, samples + index, self.about["state_entries"], scales)
+        return [batches[count] for count in counts]
 
     def write_model(self, checkpoint: Checkpoint, folder: Path) -> None:
         model = torch.load(io.BytesIO(checkpoint.model), "cpu")
@@ -74,12 +84,17 @@ def train(
 ) -> list[Run]:
     """Train each seed into `out/seed-K`, or resume doing so, by default with the task's recipe.
 
-    Each seed leaves `weights.safetensors`, `run.json` and `curve.csv`.
+    Each seed leaves `weights.safetensors`, `run.json` and `curve.csv`. The simulator joins the
+    learner on a GPU only if `device` names one, and not under "auto".
     """
     task = find_task(task)
     usual = find_recipe(task, policy)
     recipe = (recipe or usual).changed(**({} if steps is None else {"steps": steps}))
     plans = plan_seeds(task, recipe, seeds, settings or {}, policy)
+    if device.startswith("cuda"):
+        if scheduler is None:
+            task.build(1, device, **plans[0].given_settings)  # refuses before a folder is made
+        plans = [replace(plan, worlds_device=device) for plan in plans]
     identity = {**task_identity(task), "policy": policy}
     return train_seeds(plans, out, identity, device, workers, scheduler)
 

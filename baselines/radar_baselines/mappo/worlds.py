@@ -33,18 +33,18 @@ class TrainingWorlds:
     def __init__(
         self, task: Task, recipe: MappoRecipe, central: bool, settings: dict[str, Any], device: str
     ) -> None:
-        placed: dict[str, Any] = {} if device == "cpu" else {"device": device}
+        """`device` is the learner's. The simulator's is among the `settings`."""
         self._envs = RadarVectorEnv(
-            task, recipe.n_worlds, AutoresetMode.SAME_STEP, view="agents", **placed, **settings
+            task, recipe.n_worlds, AutoresetMode.SAME_STEP, view="agents", **settings
         )
         self._recipe, self._central, self._device = recipe, central, device
         self._means: list[Tensor] = []
         self.n_actions = int(self._envs.simulator.agent_action_space.n)
 
-    def begin(self, seed: int, batch: int, state_entries: int, scales: Reader | None) -> None:
+    def begin(self, seed: int, batch: int, state_entries: int, scales: dict[str, Tensor]) -> None:
         """Play at random, to learn the scales. Each run of twins restarts at a step of its own.
 
-        A seed's later batches take the entries' `scales` from its first.
+        `scales` are the entries' for all of a seed's batches, and the first of them fills it in.
         """
         recipe, config = self._recipe, self._envs.config
         run = np.arange(recipe.n_worlds) // recipe.twins
@@ -69,7 +69,8 @@ class TrainingWorlds:
             if (restarting := restart_step == step).any():
                 self._observations, _ = self._envs.reset(options={"reset_mask": restarting})
         spread, mean = torch.std_mean(torch.cat(entries), dim=0)
-        mean, gain = (scales.mean, scales.gain) if scales else (mean, 1 / (spread + _LEAST_SPREAD))
+        mean = scales.setdefault("scale.mean", mean)
+        gain = scales.setdefault("scale.gain", 1 / (spread + _LEAST_SPREAD))
         self.reader = replace(self.reader, mean=mean, gain=gain)
         spread, self._mean_reward = torch.std_mean(torch.cat(rewards))
         self._reward_gain = 0.5 / spread if spread > 0 else 1.0
@@ -85,7 +86,7 @@ class TrainingWorlds:
         return scaled, task_rewards.sum(-1) / active.sum(-1).clamp(min=1)
 
     def _step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
-        given = actions.numpy() if self._device == "cpu" else actions
+        given = actions if self._envs.simulator.device.is_gpu else actions.cpu().numpy()
         self._observations, task_rewards, _, ended, infos = self._envs.step(given)
         task_rewards, self._ended = self._tensor(task_rewards), self._tensor(ended)
         rewards = torch.zeros_like(task_rewards) if self._recipe.costs else task_rewards

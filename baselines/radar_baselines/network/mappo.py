@@ -18,7 +18,9 @@ RECIPES = {
             width=64, observed_tracks=8, observed_neighbours=10, memory_steps=(1, 6)
         ),
         "mappo-central": _QUIET_TRACKING.changed(
-            steps=24_000_000, node_counts=(20, 20, 10, 20, 20, 20, 40, 20, 20, 20)
+            steps=24_000_000,
+            costs={"cost_share": 1.0, "neighbour_radar": 0.1},
+            node_counts=(20, 20, 40, 20, 20, 20, 10, 20, 40, 20, 20, 20),
         ),
     },
 }
