@@ -44,7 +44,7 @@ def build(function: Function, layout: Bundle, capability: Capability) -> Build:
     if kept := cache.read_build(path):
         return Build(*pickle.loads(kept))
     cache.announce_compiling(function, path)
-    ptx = _compile_ptx(function, layout, capability)
+    ptx = compile_ptx(function, layout, capability)
     # A driver would refuse the PTX of a newer toolkit than its own, but it runs the machine code.
     options = LinkerOptions(arch="sm_{}{}".format(*capability))
     cubin = Linker(ObjectCode.from_ptx(ptx.encode()), options=options).link("cubin").code
@@ -68,7 +68,7 @@ def entry_point(function: Function, layout: Bundle) -> Function:
     return thread
 
 
-def _compile_ptx(function: Function, layout: Bundle, capability: Capability) -> str:
+def compile_ptx(function: Function, layout: Bundle, capability: Capability) -> str:
     words = numba.types.UniTuple(numba.int64, arguments.count_words(layout))
     with global_compiler_lock, _reading_cpu_source(capability):
         entry = entry_point(function, layout)
