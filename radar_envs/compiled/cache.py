@@ -91,10 +91,11 @@ def announce_compiling(function: Any, path: Path) -> None:
 
 def _describe(value: Any, seen: set[Any]) -> Iterator[Any]:
     """The code and constants that `value` brings into a kernel, the same in every process."""
-    value = getattr(value, "py_func", value)
+    is_compiled, value = hasattr(value, "py_func"), getattr(value, "py_func", value)
     if isinstance(value, types.FunctionType):
         yield value.__module__, value.__qualname__
-        if value not in seen:
+        # A field may share its name with a plain function, which leads on into whole libraries.
+        if value not in seen and (is_compiled or not seen or not _is_a_librarys(value)):
             seen.add(value)
             yield from _describe((value.__code__, value.__defaults__, *_used_by(value)), seen)
     elif isinstance(value, types.CodeType):
@@ -120,6 +121,12 @@ def _describe(value: Any, seen: set[Any]) -> Iterator[Any]:
         yield getattr(value, "__name__", type(value))
     else:
         yield sorted(value) if isinstance(value, frozenset) else value
+
+
+def _is_a_librarys(function: types.FunctionType) -> bool:
+    package = (function.__module__ or "").partition(".")[0]
+    is_installed = "-packages" in function.__code__.co_filename
+    return package != "radar_envs" and (is_installed or package in sys.stdlib_module_names)
 
 
 def _used_by(function: types.FunctionType) -> Iterator[Any]:

@@ -94,3 +94,10 @@ def test_a_constant_from_another_module_is_part_of_the_kernel(run, tmp_path):
     for value in (2, 3):
         source = f"sys.FACTOR\n\nimport sys\nsys.FACTOR = {value}"
         assert run(source, tmp_path / "cache")[0] == 10 * value
+
+
+def test_a_librarys_function_that_shares_a_name_is_not_followed(run, tmp_path):
+    """The attribute `real` also names a function in `os`, which leads on to `sys.modules`."""
+    source = "int(os.sep == '/') * (2).real\n\nimport os, pydoc\nos.real = pydoc.safeimport"
+    assert "compiling" in run(source, tmp_path / "cache")[1]
+    assert run(source, tmp_path / "cache") == (20, "")

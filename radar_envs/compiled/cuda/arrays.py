@@ -67,9 +67,6 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __setitem__(self, index: Any, values: Any) -> None:
         if isinstance(index, str):
             self[index][...] = values
-        elif self.dtype.names and np.isscalar(values):
-            for name in self.dtype.names:
-                self[name][index] = values
         else:
             self.tensor[self._index(index)] = self._operand(values, self.dtype)
 
@@ -159,7 +156,9 @@ class DeviceArray(NDArrayOperatorsMixin):
     def _operand(self, values: Any, dtype: np.dtype[Any]) -> torch.Tensor:
         device = self.tensor.device
         if np.isscalar(values):
-            return _number(dtype.type(values).tobytes(), dtype, device)
+            one = np.zeros((), dtype)
+            one[...] = values
+            return _number(one.tobytes(), dtype, device)
         tensor = DeviceArray.of(values, device).tensor
         return tensor if dtype.names else tensor.to(_TORCH_TYPES[dtype])
 
