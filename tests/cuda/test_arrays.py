@@ -60,7 +60,10 @@ def test_a_ufunc_has_numpys_values_and_types(ufunc):
     checked = 0
     for kind in KINDS:
         for other in (each for each in others if len(each) == ufunc.nin - 1):
-            first, rest = numbers(kind), [np.abs(each) + 1 if np.ndim(each) else each for each in other]
+            first, rest = (
+                numbers(kind),
+                [np.abs(each) + 1 if np.ndim(each) else each for each in other],
+            )
             try:
                 with np.errstate(all="ignore"):
                     expected = ufunc(first, *rest)

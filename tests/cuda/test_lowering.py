@@ -7,17 +7,22 @@ import ctypes
 import ctypes.util
 import enum
 import math
+import os
 import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, NamedTuple
 from unittest import mock
 
+import gymnasium
 import llvmlite.binding as llvm
 import numpy as np
+import pytest
 import torch
 from numba.cuda.cudadrv import nvvm
+from torch.utils._pytree import tree_leaves
 
+from radar_envs import TASKS
 from radar_envs.compiled import lanes
 from radar_envs.compiled.cuda import compiler
 from radar_envs.compiled.cuda.card import Card
@@ -131,3 +136,17 @@ def test_the_code_for_a_gpu_does_what_python_does():
     assert expected[0][which].all()
     for array, reference in zip(on_host(given), expected, strict=True):
         np.testing.assert_array_equal(array, reference, strict=True)
+
+
+@pytest.mark.skipif("RUN_GPU_CODE" not in os.environ, reason="slow: set RUN_GPU_CODE=1")
+@pytest.mark.parametrize("task", TASKS)
+def test_a_whole_task_at_its_default_settings(task, monkeypatch):
+    monkeypatch.setattr(Card, "open", lambda name: HostCard(torch.device("cpu")))
+    view = "agents" if TASKS[task].multi_agent else "central"
+    both = [gymnasium.make_vec(task, 3, view=view, device=device) for device in ("cuda", "cpu")]
+    both[0].action_space.seed(0)
+    for step in range(121):
+        actions = both[0].action_space.sample()
+        given, expected = (each.step(actions) if step else each.reset(seed=5) for each in both)
+        for tensor, array in zip(tree_leaves(given), tree_leaves(expected), strict=True):
+            np.testing.assert_allclose(tensor, array, 1e-3, 1e-3, err_msg=f"at step {step}")

@@ -47,7 +47,7 @@ class Gpu(Device):
 
     def check_batch_size(self, n_worlds: int, world_bytes: float) -> None:
         room_bytes = min(_WORLDS_SHARE * self._free_bytes, MAX_BATCH_BYTES)
-        fitting = min(int(room_bytes // world_bytes), MAX_WORLDS)
+        fitting = min(int(room_bytes // max(world_bytes, 1)), MAX_WORLDS)
         if n_worlds > fitting:
             raise ValueError(
                 f"{n_worlds:,} world(s) with these settings need about"
