@@ -13,6 +13,7 @@ from radar_envs.network.config import (
     MAX_NODES,
     MAX_RETURNS_A_SCAN,
     MAX_TARGETS,
+    CommonSettings,
     NetworkSettings,
     poisson_bound,
 )
@@ -51,12 +52,11 @@ def never_reached(mean: float, extra_each: float = 0.0, others: float = 0.0) -> 
 def initial_capacity(config: NetworkSettings, own_sensor: bool = False) -> Capacity:
     """It refuses settings that are past the limits."""
     each, density = config.per_node, config.target_density_per_km2
-    _check_limit("nodes (n_nodes)", config.n_nodes, MAX_NODES)
-    _check_limit("targets (target_density_per_km2 × region_km²)", config.mean_targets, MAX_TARGETS)
+    check_limits(config, 0.0)
     covered = density * config.area_within_km2(config.coverage_km.max())
     false_alarms = each("false_alarms_per_scan").max()
     returns = covered + false_alarms
-    _check_limit("targets and false alarms in one node's scan", returns, MAX_RETURNS_A_SCAN)
+    check_limits(config, returns)
     detections = never_reached(covered, each("detections_per_target").max() - 1, false_alarms)
     # Every detection may be a plot, if the tracker expects less noise than the sensor has.
     splits = own_sensor or any(
@@ -80,6 +80,11 @@ def initial_capacity(config: NetworkSettings, own_sensor: bool = False) -> Capac
     )
 
 
-def _check_limit(what: str, amount: float, limit: int) -> None:
-    if amount > limit:
-        raise ValueError(f"{amount:,.0f} {what} is past the limit of {limit:,}")
+def check_limits(config: CommonSettings, returns: float) -> None:
+    for what, amount, limit in (
+        ("nodes (n_nodes)", config.n_nodes, MAX_NODES),
+        ("targets (target_density_per_km2 × region_km²)", config.mean_targets, MAX_TARGETS),
+        ("targets and false alarms in one node's scan", returns, MAX_RETURNS_A_SCAN),
+    ):
+        if amount > limit:
+            raise ValueError(f"{amount:,.0f} {what} is past the limit of {limit:,}")

@@ -17,4 +17,9 @@ NETWORK_TASKS = (
         "Radar or ESM at each node, for good tracks at little radar time",
         "radar_envs.network.tasks.quiet_tracking:QuietTracking",
     ),
+    _task(
+        "radar/SilentWatch-v0",
+        "Listen or light a sector at each node, for good tracks at little radar time",
+        "radar_envs.network.tasks.silent_watch:SilentWatch",
+    ),
 )

@@ -201,6 +201,24 @@ class CommonSettings(Settings):
     def coverage_km(self) -> NDArray[np.float64]:
         return self.per_node("coverage_radius_km")
 
+    @property
+    def lists_its_nodes(self) -> bool:
+        """Whether the nodes are described one by one, so that there can be no other number."""
+        return bool(self._listed_settings)
+
+    @property
+    def _listed_settings(self) -> list[str]:
+        listable = [
+            name
+            for name, field in type(self).model_fields.items()
+            if any(isinstance(rule, WrapValidator) for rule in field.metadata)
+        ]
+        return [
+            name
+            for name in ("node_positions_km", *listable)
+            if isinstance(getattr(self, name), tuple)
+        ]
+
     def area_within_km2(self, radius_km: Any) -> Any:
         """Eq 11's area, for a node away from the region's edge."""
         return np.minimum(math.pi * np.square(radius_km), self.region_km**2)
@@ -223,14 +241,8 @@ class CommonSettings(Settings):
 
     @model_validator(mode="after")
     def _nodes_agree(self) -> Self:
-        listable = [
-            name
-            for name, field in type(self).model_fields.items()
-            if any(isinstance(rule, WrapValidator) for rule in field.metadata)
-        ]
-        for name in ("node_positions_km", *listable):
-            if not isinstance(values := getattr(self, name), tuple):
-                continue
+        for name in self._listed_settings:
+            values = getattr(self, name)
             if self.poisson_nodes:
                 raise ValueError(f"{name} lists the nodes, so poisson_nodes cannot draw them")
             if len(values) != self.n_nodes:

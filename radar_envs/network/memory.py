@@ -16,7 +16,7 @@ from radar_envs.network.layout import N_NODE_ENTRIES, N_NODE_STATE_ENTRIES, N_TR
 from radar_envs.network.link import Link, Report, ReportedTrack
 from radar_envs.network.model import state_track_slots
 from radar_envs.network.nodes import Node
-from radar_envs.network.scoring import N_TERMS, Label, Scores, Totals
+from radar_envs.network.scoring import N_TERMS, ClassScores, Label, Totals
 from radar_envs.tracking.fusion import Estimate, FusedTrack
 from radar_envs.tracking.measurements import Detection, Intercept, Plot
 from radar_envs.tracking.phd import Pair
@@ -131,7 +131,7 @@ def world_shapes(config: NetworkSettings, room: Capacity) -> dict[str, tuple[Any
         "pools": (Pool, room.fused),
         "samples": (Sample, room.samples),
         "library": (KnownClass, MAX_CLASSES + 1),
-        "scores": (Scores,),
+        "scores": (ClassScores,),
         "terms": (np.float64, N_TERMS, nodes),
         "covered": (np.bool_, room.targets),
         "pool_labels": (Label, room.fused),

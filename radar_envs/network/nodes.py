@@ -18,6 +18,8 @@ from radar_envs.compiled.records import (
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.config import MAX_NEIGHBOURS
 
+NEVER_STEPS = 10**9  # since a node that has not radiated yet did
+
 # A node's disc is sampled at 64 evenly spread points, so a part of it is one 64-bit mask.
 N_POINTS = 64
 _POINTS = np.sqrt((np.arange(N_POINTS) + 0.5) / N_POINTS) * np.exp(

@@ -34,7 +34,7 @@ from radar_envs.tracking.tracks import NONE, Filter, Track, collapse, is_confirm
 
 
 @compiled
-def _squash(value: float, scale: float) -> float:
+def squash(value: float, scale: float) -> float:
     return value / (value + scale)
 
 
@@ -53,9 +53,9 @@ def observe_node(
     entries[Observation.ACTIVE] = 1.0
     entries[Observation.LAST_MODE] = node.mode
     entries[Observation.EPOCH_PHASE] = step / constants.steps_per_epoch
-    entries[Observation.TIME_SINCE_RADAR] = _squash(node.steps_since_radar * step_s, TIME_SCALE_S)
-    entries[Observation.UNDETECTED_TARGETS] = _squash(state.undetected, 1.0)
-    entries[Observation.UNMATCHED_INTERCEPTS] = _squash(float(state.unmatched_intercepts), 1.0)
+    entries[Observation.TIME_SINCE_RADAR] = squash(node.steps_since_radar * step_s, TIME_SCALE_S)
+    entries[Observation.UNDETECTED_TARGETS] = squash(state.undetected, 1.0)
+    entries[Observation.UNMATCHED_INTERCEPTS] = squash(float(state.unmatched_intercepts), 1.0)
     _observe_tracks(entries, tracks, state.n_births, constants.unclassified_radar_weight)
     _observe_neighbours(entries, node, nodes, step_s)
     _observe_unwatched_tracks(entries, node, tracks, nodes)
@@ -83,10 +83,10 @@ def _observe_tracks(
     entries[Observation.SIGNAL_ENTROPY] = signal * each
     entries[Observation.AGE_WEIGHTED_RADAR] = radar_utility * each  # Eq 45
     entries[Observation.AGE_WEIGHTED_ESM] = max(youth - radar_utility, 0.0) * each
-    entries[Observation.TRACKS] = _squash(count, COUNT_SCALE)
-    entries[Observation.TENTATIVE_TRACKS] = _squash(len(tracks) + n_births - count, COUNT_SCALE)
-    entries[Observation.MEAN_UNCERTAINTY] = _squash(sigmas_m * each, DISTANCE_SCALE_M)
-    entries[Observation.MAX_UNCERTAINTY] = _squash(widest_m, DISTANCE_SCALE_M)
+    entries[Observation.TRACKS] = squash(count, COUNT_SCALE)
+    entries[Observation.TENTATIVE_TRACKS] = squash(len(tracks) + n_births - count, COUNT_SCALE)
+    entries[Observation.MEAN_UNCERTAINTY] = squash(sigmas_m * each, DISTANCE_SCALE_M)
+    entries[Observation.MAX_UNCERTAINTY] = squash(widest_m, DISTANCE_SCALE_M)
     entries[Observation.CLASSIFIED_SHARE] = classified * each
 
 
@@ -104,7 +104,7 @@ def _observe_neighbours(entries: Array, node: Node, nodes: Records[Node], step_s
         unwatched &= ~(shared * np.uint64(neighbour.mode))
         unwatched_recently &= ~(shared * np.uint64(recent))
     entries[Observation.AREA_IN_REGION] = area_share(node.in_region)
-    entries[Observation.NEIGHBOUR_OVERLAP] = _squash(overlap, COUNT_SCALE)
+    entries[Observation.NEIGHBOUR_OVERLAP] = squash(overlap, COUNT_SCALE)
     entries[Observation.NEIGHBOUR_RADAR_SHARE] = radiating / max(overlap, 1e-9)
     entries[Observation.AREA_ALONE] = area_share(alone)
     entries[Observation.AREA_UNWATCHED] = area_share(unwatched)
@@ -128,8 +128,8 @@ def _observe_unwatched_tracks(
             unwatched = gap_m2 >= other.mode * other.coverage_radius_m**2
         count += unwatched
         sigmas_m += unwatched * math.sqrt(track.variance_m2)
-    entries[Observation.UNWATCHED_TRACKS] = _squash(count, 1.0)
-    entries[Observation.UNWATCHED_UNCERTAINTY] = _squash(sigmas_m, DISTANCE_SCALE_M)
+    entries[Observation.UNWATCHED_TRACKS] = squash(count, 1.0)
+    entries[Observation.UNWATCHED_UNCERTAINTY] = squash(sigmas_m, DISTANCE_SCALE_M)
 
 
 @compiled
@@ -139,7 +139,7 @@ def write_node_state(row: Array, node: Node, entries: Array, age_s: float, regio
         row[entry] = entries[entry]
     row[NodeState.EAST] = node.position_m[0] / region_m
     row[NodeState.NORTH] = node.position_m[1] / region_m
-    row[NodeState.REPORT_AGE] = _squash(age_s, TIME_SCALE_S)
+    row[NodeState.REPORT_AGE] = squash(age_s, TIME_SCALE_S)
 
 
 @compiled
@@ -187,7 +187,7 @@ def write_neighbours(rows: Array, node: Node, nodes: Records[Node], step_s: floa
         row[NeighbourState.OVERLAP] = area_share(node.overlaps[slot])
         row[NeighbourState.LAST_MODE] = other.mode
         idle_s = other.steps_since_radar * step_s
-        row[NeighbourState.TIME_SINCE_RADAR] = _squash(idle_s, TIME_SCALE_S)
+        row[NeighbourState.TIME_SINCE_RADAR] = squash(idle_s, TIME_SCALE_S)
 
 
 @compiled
@@ -198,10 +198,10 @@ def _write_track(
     row[TrackState.PRESENT] = 1.0
     row[TrackState.EAST] = min(max(place[0], 0.0), 1.0)
     row[TrackState.NORTH] = min(max(place[1], 0.0), 1.0)
-    row[TrackState.HEIGHT] = _squash(max(place[2], 0.0), HEIGHT_SCALE_M)
+    row[TrackState.HEIGHT] = squash(max(place[2], 0.0), HEIGHT_SCALE_M)
     east_m_s, north_m_s, _ = velocity_m_s
     row[TrackState.EAST_VELOCITY] = 0.5 + 0.5 * east_m_s / (abs(east_m_s) + SPEED_SCALE_M_S)
     row[TrackState.NORTH_VELOCITY] = 0.5 + 0.5 * north_m_s / (abs(north_m_s) + SPEED_SCALE_M_S)
-    row[TrackState.UNCERTAINTY] = _squash(math.sqrt(variances[0]), DISTANCE_SCALE_M)
-    row[TrackState.VELOCITY_UNCERTAINTY] = _squash(math.sqrt(variances[1]), SPEED_SCALE_M_S)
-    row[TrackState.TIME_SINCE_RADAR] = _squash(coast_s, TIME_SCALE_S)
+    row[TrackState.UNCERTAINTY] = squash(math.sqrt(variances[0]), DISTANCE_SCALE_M)
+    row[TrackState.VELOCITY_UNCERTAINTY] = squash(math.sqrt(variances[1]), SPEED_SCALE_M_S)
+    row[TrackState.TIME_SINCE_RADAR] = squash(coast_s, TIME_SCALE_S)

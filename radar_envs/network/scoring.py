@@ -2,6 +2,8 @@
 
 from typing import Annotated, Any
 
+import numpy as np
+
 from radar_envs.compiled.assignment import UNMATCHED, Matching, add_edge, open_row, solve
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.records import Array, Record, Records, clear, f8, i4, i8, local
@@ -25,6 +27,9 @@ class Scores(Record):
     false_tracks: f8
     radar_share: f8
     n_classes: f8
+
+
+class ClassScores(Scores):
     class_accuracy: f8
     association_accuracy: f8
 
@@ -204,3 +209,13 @@ def formation_accuracy(
         class_labels[row] = column = matching.rows[row].column
         right += 0.0 if column == UNMATCHED else counts[row, column]
     return right / len(samples)
+
+
+def tracking_metrics(totals: Any, cutoff_m: float) -> dict[str, Array]:
+    """Each world's means over its episode."""
+    never_matched_m = cutoff_m * (totals["covered_targets"] > 0)
+    mean_error_m = totals["error_m"] / np.maximum(totals["matches"], 1)
+    return {
+        "gospa_m": totals["gospa_m"] / np.maximum(totals["steps"], 1),
+        "position_error_m": np.where(totals["matches"], mean_error_m, never_matched_m),
+    }

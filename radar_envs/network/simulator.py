@@ -12,7 +12,7 @@ from radar_envs.network.capacity import Capacity, initial_capacity
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.model import describe_model
 from radar_envs.network.own_stages import OwnStages
-from radar_envs.network.scoring import ACTIVE, ENTROPY, RADAR
+from radar_envs.network.scoring import ACTIVE, ENTROPY, RADAR, tracking_metrics
 from radar_envs.network.sensors.link_budget import intercept_range_km
 from radar_envs.network.staged import StagedSimulator
 from radar_envs.simulator import Terms
@@ -71,11 +71,8 @@ class NetworkSimulator(StagedSimulator):
         totals, n_nodes = status["totals"], np.maximum(status["n_nodes"], 1)
         steps = np.maximum(totals["steps"], 1)
         shares = self.worlds.nodes["radar_steps"] / steps[:, None]
-        never_matched_m = config.gospa_cutoff_m * (totals["covered_targets"] > 0)
-        mean_error_m = totals["error_m"] / np.maximum(totals["matches"], 1)
         return {
-            "gospa_m": totals["gospa_m"] / steps,
-            "position_error_m": np.where(totals["matches"], mean_error_m, never_matched_m),
+            **tracking_metrics(totals, config.gospa_cutoff_m),
             "radar_share": shares.sum(axis=1) / n_nodes,
             "intercept_range_km": intercept_range_km(config, shares).sum(axis=1) / n_nodes,
             "class_accuracy": self.worlds.scores["class_accuracy"].copy(),

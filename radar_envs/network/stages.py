@@ -3,27 +3,26 @@
 A node's stage writes only that node's part of any array, so all nodes can run it at once.
 """
 
-import math
-from typing import Any
-
-from radar_envs.compiled.algebra import add, dot, store, subtract, vector
+from radar_envs.compiled.algebra import add, vector
 from radar_envs.compiled.arrays import set_all
 from radar_envs.compiled.jit import compiled, expanded
-from radar_envs.compiled.random import Counter, poisson, subkey, uniform
-from radar_envs.compiled.records import Array, Records, assign, clear, local, prefetch
+from radar_envs.compiled.random import Counter
+from radar_envs.compiled.records import local, prefetch
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.classes.formation import form_classes
 from radar_envs.network.classes.library import associate_classes
+from radar_envs.network.classes.oracle import nearest_class
 from radar_envs.network.classes.pooling import Archive, hand_in
-from radar_envs.network.layout import N_NODE_STATE_ENTRIES, N_TRACK_ENTRIES, Observation
+from radar_envs.network.epochs import stream_key
+from radar_envs.network.layout import Observation
 from radar_envs.network.link import draw_arrival, free_slot, receive_reports, send_report
-from radar_envs.network.memory import NodeScratch, Status, Worlds, WorldScratch
-from radar_envs.network.model import Constants, Model
-from radar_envs.network.nodes import area_share, covers, find_neighbours
-from radar_envs.network.observations import observe_node, write_fused_track, write_node_state
+from radar_envs.network.memory import NodeScratch, Worlds, WorldScratch
+from radar_envs.network.model import Model
+from radar_envs.network.nodes import covers
+from radar_envs.network.observations import observe_node
 from radar_envs.network.picture import drop_strays, gather_estimates, give_ids, share_pools
+from radar_envs.network.purposes import CLUSTERING, LINK, SENSORS
 from radar_envs.network.scoring import (
-    ACTIVE,
     ENTROPY,
     LOCAL_GOSPA_M,
     RADAR,
@@ -44,79 +43,9 @@ from radar_envs.tracking.fusion import fuse_groups, group_estimates
 from radar_envs.tracking.gospa import match_to_truth
 from radar_envs.tracking.phd import predict_tracks, start_labels, update_tracks
 from radar_envs.tracking.tracks import NONE, retire
-from radar_envs.world.targets import Target, advance_targets, draw_targets
+from radar_envs.world.targets import advance_targets
 
-# Independent streams, so that no action changes the targets or another node's noise.
-NODES, TRUTH, SENSORS, LINK, CLUSTERING, OWN_SENSOR = range(6)
-_NEVER_STEPS = 10**9
 _PREFETCHED_DETECTIONS = 20
-
-
-@compiled
-def stream_key(status: Status, purpose: int, node: int) -> Any:
-    return subkey(subkey(subkey(subkey(status.key, purpose), status.epoch), status.step), node)
-
-
-@compiled
-def is_between_epochs(status: Status, constants: Constants) -> bool:
-    """Then agents already see the next epoch's start, while the arrays hold the last step."""
-    return (status.step == constants.steps_per_epoch) & (status.epoch < constants.n_epochs)
-
-
-@compiled
-def begin_episode(world: Worlds, model: Model, scratch: WorldScratch) -> None:
-    """Place the nodes, and forget the last episode."""
-    status, constants, stream = world.status, model.constants[0], local(Counter).stream
-    for index in range(len(world.pools) if status.centre.n_pools else 0):
-        world.pools[index].holders = 0
-    for index in range(len(world.pools) if status.centre.next_id else 0):
-        world.pool_labels[index].id = NONE
-    clear(status)
-    clear(world.scores)
-    status.key, status.step = world.keys, constants.steps_per_epoch
-    world.scores.n_classes = status.centre.n_classes = constants.oracle_classes
-    world.scores.class_accuracy = constants.oracle_classes > 0
-    for index in range(len(world.library)):
-        assign(world.library[index], model.library[index])
-        world.class_labels[index] = index
-
-    stream[0], region_m = subkey(status.key, NODES), constants.airspace.region_m
-    count = (
-        poisson(stream, float(constants.n_nodes)) if constants.poisson_nodes else constants.n_nodes
-    )
-    status.n_nodes = min(count, len(world.nodes))
-    for index in range(len(world.nodes)):
-        node, equipment = world.nodes[index], model.equipment[index]
-        clear(node)
-        clear(world.filters[index])
-        set_all(world.terms[:, index], 0.0)
-        world.terms[ACTIVE, index] = index < status.n_nodes
-        set_all(world.observations[index], 0.0)
-        node.coverage_radius_m, node.steps_since_radar = equipment.coverage_radius_m, _NEVER_STEPS
-        if constants.placed_nodes:
-            store(node.position_m, vector(equipment.position_m))
-        elif index < status.n_nodes:
-            store(node.position_m, (region_m * uniform(stream), region_m * uniform(stream), 0.0))
-    find_neighbours(world.nodes[: status.n_nodes], scratch.strips, scratch.found, region_m)
-
-
-@compiled
-def begin_epoch(world: Worlds, model: Model, scratch: WorldScratch) -> None:
-    """After the last step of an epoch: new targets, and no tracks."""
-    status, constants = world.status, model.constants[0]
-    if not is_between_epochs(status, constants):
-        return
-    status.population.stream[0] = subkey(subkey(status.key, TRUTH), status.epoch)
-    draw_targets(world.targets, status.population, model.traffic, constants.airspace)
-    status.step = status.centre.n_fused = status.centre.next_pool = 0
-    status.totals.associations = status.totals.right_associations = 0.0
-    set_all(world.covered, False)
-    for index in range(status.n_nodes):
-        link, reports = world.links[index], world.reports[index]
-        world.filters[index].n_tracks = link.last_arrival_step = 0
-        none, contents = world.tracks[index, :0], world.reported_tracks[index]
-        send_report(world.observations[index], none, reports, contents, status.step, status.step)
-        receive_reports(link, reports, status.step)
 
 
 @compiled
@@ -217,24 +146,14 @@ def reveal_classes(world: Worlds, index: int, model: Model, scratch: NodeScratch
     origin_m, reach_m = vector(world.nodes[index].position_m), constants.gospa_cutoff_m
     for each in world.tracks[index, : state.n_tracks]:
         place_m = add(vector(each.position_m), origin_m)
-        nearest = _nearest_class(world.targets, covered, place_m, reach_m)
+        nearest = nearest_class(world.targets, covered, place_m, reach_m)
         probability = model.equipment[index].assumed.intercept_probability
         adopt_class(
             each, world.library, each.class_index if nearest == NONE else nearest, probability
         )
     for birth in world.births[index, : state.n_births]:
         place_m = add(vector(birth.position_m), origin_m)
-        birth.class_index = _nearest_class(world.targets, covered, place_m, reach_m)
-
-
-@compiled
-def _nearest_class(targets: Records[Target], among: Array, place_m: Any, reach_m: float) -> int:
-    nearest, least_m2 = NONE, math.inf
-    for index in among:
-        gap_m = subtract(vector(targets[index].position_m), place_m)
-        if gap_m[0] ** 2 + gap_m[1] ** 2 <= reach_m**2 and dot(gap_m, gap_m) < least_m2:
-            nearest, least_m2 = targets[index].true_class, dot(gap_m, gap_m)
-    return nearest
+        birth.class_index = nearest_class(world.targets, covered, place_m, reach_m)
 
 
 @compiled
@@ -349,48 +268,3 @@ def score_classes(world: Worlds, model: Model, scratch: WorldScratch) -> None:
         labels = world.class_labels[: status.centre.n_classes]
         accuracy = formation_accuracy(labels, samples, world.sample_labels, scratch.matching)
         world.scores.n_classes, world.scores.class_accuracy = len(labels), accuracy
-
-
-@compiled
-def observe(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None:
-    """The node's row of the state, and its request for the room that its next step needs."""
-    status, constants = world.status, model.constants[0]
-    node, state, reports = world.nodes[index], world.filters[index], world.reports[index]
-    row, region_m = world.state[index * N_NODE_STATE_ENTRIES :], constants.airspace.region_m
-    if is_between_epochs(status, constants):
-        entries, none = world.observations[index], world.tracks[index, :0]
-        state.undetected = model.equipment[index].assumed.targets_per_disc * area_share(
-            node.in_region
-        )
-        state.n_births = state.unmatched_intercepts = 0
-        observe_node(
-            entries,
-            index,
-            world.nodes,
-            state,
-            none,
-            status.step % constants.steps_per_epoch,
-            constants,
-        )
-        write_node_state(row, node, entries, 0.0, region_m)
-        return
-    held = reports[world.links[index].held_report]
-    age_s = (status.step - held.sent_step) * constants.airspace.step_s
-    write_node_state(row, node, held.observation, age_s, region_m)
-    lacks_slot = constants.latency.median_steps > 0 and free_slot(reports) == NONE
-    if lacks_slot or state.n_tracks + state.n_births > world.tracks.shape[1]:
-        status.cramped = True
-
-
-@compiled
-def observe_picture(world: Worlds, model: Model, scratch: WorldScratch) -> None:
-    """The rest of the state: the fused tracks, and how far the epoch has come."""
-    status, constants, state = world.status, model.constants[0], world.state
-    set_all(state[status.n_nodes * N_NODE_STATE_ENTRIES :], 0.0)
-    if is_between_epochs(status, constants):
-        return
-    rows, airspace = state[len(world.nodes) * N_NODE_STATE_ENTRIES : -1], constants.airspace
-    for index in range(min(status.centre.n_fused, len(rows) // N_TRACK_ENTRIES)):
-        row = rows[index * N_TRACK_ENTRIES :]
-        write_fused_track(row, world.fused[index], airspace.region_m, airspace.step_s)
-    state[-1] = status.step / constants.steps_per_epoch

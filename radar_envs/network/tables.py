@@ -42,6 +42,47 @@ def by_pair(triangles: Any) -> Columns:
     }
 
 
+def by_polar(detections: Any, nodes: Any) -> Columns:
+    polar = {
+        name: detections[name].astype(float) for name in ("range_m", "azimuth_rad", "elevation_rad")
+    }
+    range_m, azimuth, elevation = polar.values()
+    level = np.cos(elevation)
+    sight = np.stack([np.sin(azimuth) * level, np.cos(azimuth) * level, np.sin(elevation)], axis=-1)
+    places_m = nodes["position_m"][:, :, None] + range_m[..., None] * sight
+    return {"node": np.arange(nodes.shape[1])[:, None], **polar, **by_axis(places_m, "m")}
+
+
+def by_track(tracks: Any, origin_m: Any, step_s: float) -> Columns:
+    """Each track as one Gaussian, with the spread of its motion models."""
+    shares, mixture = tracks["probabilities"], tracks["mixture"]
+    spread = mixture[..., :VELOCITY, :] - tracks["position_m"][..., None]
+    covariances = mixture[..., POSITION_COVARIANCE : POSITION_COVARIANCE + 6, :] + np.stack(
+        [spread[..., one, :] * spread[..., other, :] for one, other in _PAIRS], axis=-2
+    )
+    return {
+        "id": tracks["label"],
+        **by_axis(origin_m + tracks["position_m"], "m"),
+        **by_axis(np.sum(shares * mixture[..., VELOCITY : VELOCITY + 3, :], axis=-1), "m_s"),
+        **by_pair(np.sum(shares * covariances, axis=-1)),
+        "existence": tracks["existence"],
+        "age_s": tracks["age_steps"] * step_s,
+        "time_since_radar_s": tracks["coast_steps"] * step_s,
+        "class_index": tracks["class_index"],
+    }
+
+
+def target_columns(targets: Any) -> Columns:
+    return {
+        "id": targets["id"],
+        **by_axis(targets["position_m"], "m"),
+        **by_axis(targets["velocity_m_s"], "m_s"),
+        "class_index": targets["true_class"],
+        "signal": targets["signal"],
+        "age_s": targets["age_s"],
+    }
+
+
 def _node_numbers(worlds: Worlds) -> Any:
     return np.arange(worlds.nodes.shape[1])
 
@@ -59,25 +100,7 @@ def _nodes(worlds: Worlds, config: CommonSettings) -> Columns:
 
 def _detections(worlds: Worlds, config: CommonSettings) -> Columns:
     detections, present = filled(worlds.detections, worlds.nodes["n_detections"])
-    range_m, azimuth, elevation = (
-        detections[name].astype(float) for name in detections.dtype.names
-    )
-    sight = (
-        np.sin(azimuth) * np.cos(elevation),
-        np.cos(azimuth) * np.cos(elevation),
-        np.sin(elevation),
-    )
-    places_m = worlds.nodes["position_m"][:, :, None] + range_m[..., None] * np.stack(
-        sight, axis=-1
-    )
-    return finish(
-        present,
-        node=_node_numbers(worlds)[:, None],
-        range_m=range_m,
-        azimuth_rad=azimuth,
-        elevation_rad=elevation,
-        **by_axis(places_m, "m"),
-    )
+    return finish(present, **by_polar(detections, worlds.nodes))
 
 
 def _intercepts(worlds: Worlds, config: CommonSettings) -> Columns:
@@ -92,26 +115,14 @@ def _intercepts(worlds: Worlds, config: CommonSettings) -> Columns:
 
 def _node_tracks(worlds: Worlds, config: CommonSettings) -> Columns:
     tracks, present = filled(worlds.tracks, worlds.filters["n_tracks"])
-    shares, mixture = tracks["probabilities"], tracks["mixture"]
-    spread = mixture[..., :VELOCITY, :] - tracks["position_m"][..., None]
-    covariances = mixture[..., POSITION_COVARIANCE : POSITION_COVARIANCE + 6, :] + np.stack(
-        [spread[..., one, :] * spread[..., other, :] for one, other in _PAIRS], axis=-2
-    )
     pools = np.where(present, tracks["pool"], NONE)
     fused_ids = worlds.pools["id"][np.arange(len(pools))[:, None, None], pools]
     return finish(
         present,
         node=_node_numbers(worlds)[:, None],
-        id=tracks["label"],
-        fused_id=np.where(pools == NONE, NONE, fused_ids),
-        **by_axis(worlds.nodes["position_m"][:, :, None] + tracks["position_m"], "m"),
-        **by_axis(np.sum(shares * mixture[..., VELOCITY : VELOCITY + 3, :], axis=-1), "m_s"),
-        **by_pair(np.sum(shares * covariances, axis=-1)),
-        existence=tracks["existence"],
+        **by_track(tracks, worlds.nodes["position_m"][:, :, None], config.step_s),
         confirmed=(tracks["hits"] >= 2) & (tracks["existence"] > 0.5),
-        age_s=tracks["age_steps"] * config.step_s,
-        time_since_radar_s=tracks["coast_steps"] * config.step_s,
-        class_index=tracks["class_index"],
+        fused_id=np.where(pools == NONE, NONE, fused_ids),
     )
 
 
@@ -130,16 +141,7 @@ def _tracks(worlds: Worlds, config: CommonSettings) -> Columns:
 
 def _targets(worlds: Worlds, config: CommonSettings) -> Columns:
     targets, present = filled(worlds.targets, worlds.status["population"]["n_targets"])
-    return finish(
-        present,
-        id=targets["id"],
-        **by_axis(targets["position_m"], "m"),
-        **by_axis(targets["velocity_m_s"], "m_s"),
-        class_index=targets["true_class"],
-        signal=targets["signal"],
-        age_s=targets["age_s"],
-        covered=worlds.covered[:, : targets.shape[1]],
-    )
+    return finish(present, **target_columns(targets), covered=worlds.covered[:, : targets.shape[1]])
 
 
 TABLES: dict[str, Callable[[Worlds, CommonSettings], Columns]] = {

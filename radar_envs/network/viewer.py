@@ -1,99 +1,74 @@
-"""A map of one network: nodes by mode, true targets, fused tracks and ESM bearings."""
+"""A map of one network: what its radars cover, true targets, fused tracks and ESM bearings."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import EllipseCollection, LineCollection
-from matplotlib.colors import to_rgba_array
-from matplotlib.figure import Figure
+from matplotlib.collections import EllipseCollection
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
+from radar_envs.network import drawing
 from radar_envs.network.config import NetworkSettings
+from radar_envs.network.drawing import ESM, LEADER_S, RADAR, TRACK, TRUTH, mark
 from radar_envs.network.memory import Worlds
 
-_ESM, _RADAR, _TRUTH, _TRACK = "#0072b2", "#d55e00", "#111111", "#009e73"
 _ELLIPSE_SIGMAS = 20  # a track is good to metres, on a map of kilometres
-_LEADER_S = 10
+_SCANNED, _UNSCANNED = "#fbe7d7", "#e3eff8"
 
 
 def draw_network(world: Worlds, config: NetworkSettings) -> NDArray[np.uint8]:
     """`world` holds one world's part of each array."""
     status = world.status
-    figure = Figure(figsize=(5.6, 6.4), dpi=100)
-    canvas = FigureCanvasAgg(figure)
-    axes = figure.add_axes((0.1, 0.185, 0.86, 0.7525))
-    nodes = world.nodes[: status["n_nodes"]]
-    _draw_nodes(axes, nodes, config)
-    _draw_bearings(axes, nodes, world.intercepts, config)
-    _draw_tracks(axes, world.fused[: status["centre"]["n_fused"]])
-    targets_km = world.targets["position_m"][: status["population"]["n_targets"], :2] / 1000
-    axes.scatter(targets_km[:, 0], targets_km[:, 1], s=9, color=_TRUTH, zorder=4)
-
-    side_km = (0, config.region_km)
-    axes.set(xlim=side_km, ylim=side_km, xlabel="East (km)", ylabel="North (km)")
     epoch = status["epoch"] + (status["step"] < config.steps_per_epoch)
     title = f"Epoch {epoch}, {status['step'] * config.step_s:.1f} s"
     if status["step"]:
         title += f"    GOSPA {world.scores['gospa_m']:.0f} m"
-    axes.set_title(title, loc="left", fontsize=11)
-    figure.legend(handles=_legend(), loc="lower center", ncols=3, frameon=False, fontsize=9)
-    canvas.draw()
-    return np.array(np.asarray(canvas.buffer_rgba())[..., :3])
+    axes, nodes = drawing.new_map(config.region_km, title, 3), world.nodes[: status["n_nodes"]]
+    radiating = nodes[nodes["mode"] > 0]
+    # Opaque, so that overlapping discs make one shape and do not blend.
+    _draw_discs(axes, nodes, facecolor=_UNSCANNED, edgecolor="none")
+    _draw_discs(axes, radiating, facecolor=_SCANNED, edgecolor="none")
+    _draw_discs(axes, radiating, facecolor="none", edgecolor=RADAR, linewidth=0.4, alpha=0.45)
+    drawing.draw_nodes(axes, nodes)
 
-
-def _draw_nodes(axes: Axes, nodes: Any, config: NetworkSettings) -> None:
-    places_km = nodes["position_m"][:, :2] / 1000
-    colours = to_rgba_array([_ESM, _RADAR])[nodes["mode"]]
-    diameter_km = 2 * nodes["coverage_radius_m"] / 1000
-    coverage = EllipseCollection(
-        diameter_km, diameter_km, 0, units="xy", offsets=places_km, offset_transform=axes.transData
+    node, slot = np.nonzero(np.arange(world.intercepts.shape[1]) < nodes["n_intercepts"][:, None])
+    bearings_rad, reach_m = (
+        world.intercepts["bearing_rad"][node, slot],
+        1000 * config.per_node("esm_radius_km")[node],
     )
-    coverage.set(facecolor=colours * (1, 1, 1, 0.05), edgecolor=colours * (1, 1, 1, 0.25))
-    axes.add_collection(coverage)
-    east_km, north_km = places_km.T
-    axes.scatter(east_km, north_km, marker="^", s=55, color=colours, edgecolor="white", zorder=3)
+    drawing.draw_bearings(
+        axes, nodes["position_m"][node], bearings_rad, reach_m, linewidth=0.7, alpha=0.7
+    )
+    drawing.draw_tracks(axes, world.fused[: status["centre"]["n_fused"]], _ELLIPSE_SIGMAS)
+    targets_km = world.targets["position_m"][: status["population"]["n_targets"], :2] / 1000
+    axes.scatter(targets_km[:, 0], targets_km[:, 1], s=9, color=TRUTH, zorder=4)
+    legend = [
+        mark("Radar node", RADAR, "^"),
+        Patch(color=_SCANNED, label="Scanned now"),
+        mark("True target", TRUTH, "."),
+        mark("Listening node", ESM, "^"),
+        Patch(color=_UNSCANNED, label="Covered, not scanned"),
+        Line2D([], [], color=ESM, linewidth=0.7, label="ESM bearing"),
+        mark(f"Fused track ({_ELLIPSE_SIGMAS}σ)", TRACK, "o", fillstyle="none"),
+        Line2D([], [], color=TRACK, label=f"Its next {LEADER_S} s"),
+    ]
+    return drawing.finish_map(axes, legend)
 
 
-def _draw_bearings(axes: Axes, nodes: Any, intercepts: Any, config: NetworkSettings) -> None:
-    node, slot = np.nonzero(np.arange(intercepts.shape[1]) < nodes["n_intercepts"][:, None])
-    bearings_rad = intercepts["bearing_rad"][node, slot]
-    starts_km = nodes["position_m"][node, :2] / 1000
-    reach_km = config.per_node("esm_radius_km")[node, None]
-    ends_km = starts_km + reach_km * np.column_stack([np.sin(bearings_rad), np.cos(bearings_rad)])
-    lines = list(np.stack([starts_km, ends_km], axis=1))
-    axes.add_collection(LineCollection(lines, color=_ESM, linewidth=0.7, alpha=0.7))
-
-
-def _draw_tracks(axes: Axes, fused: Any) -> None:
-    places_km = fused["position_m"][:, :2] / 1000
-    variances_m2, directions = np.linalg.eigh(fused["covariance_m2"][:, [[0, 1], [1, 3]]])
-    minor_km, major_km = 2 * _ELLIPSE_SIGMAS * np.sqrt(variances_m2.T) / 1000
-    angles_deg = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1]))
-    ellipses = EllipseCollection(
-        major_km,
-        minor_km,
-        angles_deg,
+def _draw_discs(axes: Axes, nodes: Any, **style: Any) -> None:
+    diameters_km, places_km = (
+        2 * nodes["coverage_radius_m"] / 1000,
+        nodes["position_m"][:, :2] / 1000,
+    )
+    discs = EllipseCollection(
+        diameters_km,
+        diameters_km,
+        0,
         units="xy",
         offsets=places_km,
         offset_transform=axes.transData,
     )
-    ellipses.set(facecolor="none", edgecolor=_TRACK, linewidth=1.3, zorder=5)
-    axes.add_collection(ellipses)
-    ahead_km = places_km + _LEADER_S * fused["velocity_m_s"][:, :2] / 1000
-    leaders = list(np.stack([places_km, ahead_km], axis=1))
-    axes.add_collection(LineCollection(leaders, color=_TRACK, linewidth=1))
-
-
-def _legend() -> list[Line2D]:
-    track = f"Fused track ({_ELLIPSE_SIGMAS}σ)"
-    return [
-        Line2D([], [], color=_RADAR, marker="^", linestyle="", label="Radar node"),
-        Line2D([], [], color=_ESM, marker="^", linestyle="", label="Listening node"),
-        Line2D([], [], color=_TRUTH, marker=".", linestyle="", label="True target"),
-        Line2D([], [], color=_ESM, linewidth=0.7, label="ESM bearing"),
-        Line2D([], [], color=_TRACK, marker="o", fillstyle="none", linestyle="", label=track),
-        Line2D([], [], color=_TRACK, label=f"Its next {_LEADER_S} s"),
-    ]
+    discs.set(zorder=0, **style)
+    axes.add_collection(discs, autolim=False)

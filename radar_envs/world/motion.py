@@ -23,6 +23,7 @@ N_MODELS = 4
 TURN_SIGNS = np.array([[0.0, 1.0, -1.0, 0.0]])
 SILENCE = 0
 N_SIGNALS = 4
+DIPOLE_PEAK_GAIN = 1.641  # of a target's half-wave antenna
 
 ByModel = Annotated[Array, "f8", 1, N_MODELS]  # one row, which loads as lanes
 

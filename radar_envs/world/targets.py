@@ -37,6 +37,7 @@ class Target(Record):
     position_m: Double3  # east, north, up
     velocity_m_s: Double3
     age_s: f8
+    level_m: f8  # over terrain: the height that it holds, or its recording's ground
     id: i4
     true_class: i4
     model: i4
@@ -154,7 +155,7 @@ def _place(target: Target, traffic: Traffic, region_m: float, stream: Stream) ->
         target.true_class = categorical(stream, traffic.class_shares)
         kind = traffic.classes[target.true_class]
         low_m, high_m = kind.altitude_m[0], kind.altitude_m[1]
-        target.position_m[2] = low_m + (high_m - low_m) * uniform(stream)
+        target.position_m[2] = target.level_m = low_m + (high_m - low_m) * uniform(stream)
         store(target.velocity_m_s, rotate(heading, (kind.speed_m_s, 0.0, 0.0)))
         target.model = categorical(stream, kind.motion.shares[0])
     target.signal = categorical(stream, traffic.classes[target.true_class].signal_shares)

@@ -1,5 +1,7 @@
 """Baselines and experiments for the cognitive radar network."""
 
+from radar_baselines.network import watch
+
 _POLICIES = {
     "radar-only": "radar_baselines.network.blind:RadarOnly",
     "random-80": "radar_baselines.network.blind:RandomRadar",
@@ -11,4 +13,8 @@ _POLICIES = {
     "coordinated": "radar_baselines.network.coordinated:Coordinated",
 }
 
-BASELINES = {"radar/ModeSelection-v0": _POLICIES, "radar/QuietTracking-v0": _POLICIES}
+BASELINES = {
+    "radar/ModeSelection-v0": _POLICIES,
+    "radar/QuietTracking-v0": _POLICIES,
+    "radar/SilentWatch-v0": watch.POLICIES,
+}

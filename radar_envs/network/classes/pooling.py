@@ -47,6 +47,15 @@ class Archive(NamedTuple):
 
 
 @compiled
+def is_enough(evidence: Evidence) -> bool:
+    """To form classes from."""
+    return (
+        esm_samples(evidence) >= _LEAST_ESM_SAMPLES
+        and radar_samples(evidence) >= _LEAST_RADAR_SAMPLES
+    )
+
+
+@compiled
 def new_id(centre: Centre) -> int:
     centre.next_id += 1
     return centre.next_id - 1
@@ -78,10 +87,7 @@ def move_to_pool(track: Track, index: int, archive: Archive) -> None:
     if pool.holders:
         return
     centre.n_pools -= 1
-    if (
-        esm_samples(pool.evidence) >= _LEAST_ESM_SAMPLES
-        and radar_samples(pool.evidence) >= _LEAST_RADAR_SAMPLES
-    ):
+    if is_enough(pool.evidence):
         sample = archive.samples[centre.n_samples % len(archive.samples)]
         assign(sample.evidence, pool.evidence)
         sample.id, sample.pool = pool.id, left

@@ -12,12 +12,13 @@ from radar_envs.compiled.jit import compiled, kernel
 from radar_envs.compiled.random import subkey
 from radar_envs.compiled.records import Array, Records
 from radar_envs.compiled.strips import Strips, find_within
+from radar_envs.network.epochs import stream_key
 from radar_envs.network.memory import Status, Worlds
 from radar_envs.network.model import Equipment, Model
 from radar_envs.network.nodes import Node
 from radar_envs.network.own_stages.records import NodeInfo, TargetInView
+from radar_envs.network.purposes import OWN_SENSOR
 from radar_envs.network.sensors.radar import polar, sort_by_range
-from radar_envs.network.stages import OWN_SENSOR, stream_key
 from radar_envs.tracking.measurements import Detection, Intercept
 from radar_envs.world.motion import N_SIGNALS
 from radar_envs.world.targets import Target

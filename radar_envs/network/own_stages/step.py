@@ -15,7 +15,7 @@ from numba.extending import is_jitted
 from radar_envs.compiled.records import Array, zeros
 from radar_envs.compiled.stages import select
 from radar_envs.compiled.threads import split_over_threads
-from radar_envs.network import stages
+from radar_envs.network import epochs, stages, views
 from radar_envs.network.capacity import Capacity
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.kernels import STAGES
@@ -36,9 +36,9 @@ from radar_envs.tracking.measurements import Detection, Intercept, Plot
 
 MAX_ROWS = 2000
 
-_UP_TO_SENSING = select(STAGES, stages.begin_epoch, stages.sense)
-_FROM_TRACKING = select(STAGES, stages.track, stages.observe_picture)
-_AFTER_TRACKING = select(STAGES, stages.report, stages.observe_picture)
+_UP_TO_SENSING = select(STAGES, epochs.begin_epoch, stages.sense)
+_FROM_TRACKING = select(STAGES, stages.track, views.observe_picture)
+_AFTER_TRACKING = select(STAGES, stages.report, views.observe_picture)
 _EXPECTED = {
     "sensor": "an array with a row of range_m, azimuth_rad and elevation_rad for each detection"
     " (when listening, of bearing_rad and signal)",

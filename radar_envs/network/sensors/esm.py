@@ -14,10 +14,8 @@ from radar_envs.compiled.records import (
 )
 from radar_envs.compiled.series import atan2
 from radar_envs.tracking.measurements import Intercept
-from radar_envs.world.motion import N_SIGNALS, SILENCE
+from radar_envs.world.motion import DIPOLE_PEAK_GAIN, N_SIGNALS, SILENCE
 from radar_envs.world.targets import Target
-
-_DIPOLE_PEAK_GAIN = 1.641
 
 
 class Esm(Record):
@@ -57,4 +55,4 @@ def listen(
 @compiled
 def dipole_gain(axis_cosine: float) -> float:
     """A half-wave dipole's power gain, by the cosine of the angle from its axis."""
-    return _DIPOLE_PEAK_GAIN * math.cos(math.pi / 2 * axis_cosine) ** 2 / (1 - axis_cosine**2)
+    return DIPOLE_PEAK_GAIN * math.cos(math.pi / 2 * axis_cosine) ** 2 / (1 - axis_cosine**2)

@@ -5,18 +5,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from radar_envs.network.config import CommonSettings
 
-_BOLTZMANN_J_K = 1.380649e-23
-_LIGHT_M_S = 299_792_458.0
-_REFERENCE_TEMPERATURE_K = 290.0
+BOLTZMANN_J_K = 1.380649e-23
+LIGHT_M_S = 299_792_458.0
+REFERENCE_TEMPERATURE_K = 290.0
 
 
 def detectable_range_m(
     config: CommonSettings, radiated_w: ArrayLike, frequency_ghz: ArrayLike
 ) -> NDArray[np.float64]:
     """Where Eq 14's SNR falls to 0 dB, for power times transmit gain and an isotropic receiver."""
-    noise_w = _BOLTZMANN_J_K * _REFERENCE_TEMPERATURE_K * config.esm_bandwidth_mhz * 1e6  # Eq 15
+    noise_w = BOLTZMANN_J_K * REFERENCE_TEMPERATURE_K * config.esm_bandwidth_mhz * 1e6  # Eq 15
     sensitivity_w = noise_w * 10 ** ((config.esm_noise_figure_db + config.esm_loss_db) / 10)
-    wavelength_m = _LIGHT_M_S / (np.asarray(frequency_ghz) * 1e9)
+    wavelength_m = LIGHT_M_S / (np.asarray(frequency_ghz) * 1e9)
     return np.asarray(wavelength_m / (4 * np.pi) * np.sqrt(np.asarray(radiated_w) / sensitivity_w))
 
 
