@@ -40,6 +40,7 @@ WATCH_CLASSES = (
         abundance=0.4,
         speed_m_s=15,
         altitude_m=(50, 150),
+        cross_section_m2=0.05,
         turn_deg_s=15,
         quiet_noise=0.5,
         hard_noise=3,
@@ -52,23 +53,23 @@ WATCH_CLASSES = (
         abundance=0.3,
         speed_m_s=22,
         altitude_m=(80, 250),
-        turn_deg_s=8,
-        quiet_noise=0.3,
-        hard_noise=2,
-        motion_shares=(0.65, 0.25, 0.1),
-        motion_time_s=10,
+        cross_section_m2=0.05,
+        turn_deg_s=15,
+        quiet_noise=1,
+        hard_noise=5,
+        motion_shares=(0.4, 0.35, 0.25),
         signal_shares=(0.98, 0, 0, 0.02),
         signal_time_s=20,
     ),
 )
 
 WATCH_FILTER = MotionModel(
-    motion_shares=(0.55, 0.3, 0.15),
-    motion_time_s=8,
-    turn_deg_s=13,
-    turn_limit_m_s2=3.2,
-    quiet_noise=0.5,
-    hard_noise=3,
+    motion_shares=(0.45, 0.33, 0.22),
+    motion_time_s=6,
+    turn_deg_s=15,
+    turn_limit_m_s2=5.8,
+    quiet_noise=0.8,
+    hard_noise=4.5,
 )
 
 
@@ -103,7 +104,7 @@ class WatchSettings(TerrainSettings, CommonSettings):
     )
 
     target_density_per_km2: float = _default("target_density_per_km2", 0.07)
-    death_rate_per_s: float = _default("death_rate_per_s", 0.0067)
+    death_rate_per_s: float = _default("death_rate_per_s", 0.0033)
     target_classes: tuple[Annotated[WatchClass, BeforeValidator(_as_fields)], ...] = Field(
         WATCH_CLASSES, min_length=1, max_length=MAX_CLASSES, description="The true classes."
     )
@@ -152,7 +153,7 @@ class WatchSettings(TerrainSettings, CommonSettings):
     )
 
     assumed_cross_section_m2: float = Field(
-        0.1, gt=0, le=1e4, description="What the tracker expects, until it has a target's echoes."
+        0.05, gt=0, le=1e4, description="What the tracker expects, until it has a target's echoes."
     )
     default_filter: MotionModel = _default("default_filter", WATCH_FILTER)
     classes: Literal["learned", "none", "oracle"] = _default("classes", "none")
@@ -162,7 +163,7 @@ class WatchSettings(TerrainSettings, CommonSettings):
 
     n_interceptors: int = Field(3, ge=0, le=16, description="Ground receivers at unknown places.")
     radar_price_m: float = Field(
-        200.0, ge=0, description="Cost of every node radiating at full power."
+        150.0, ge=0, description="Cost of every node radiating at full power."
     )
     exposure_price_m: float = Field(0.0, ge=0, description="Cost of every node being intercepted.")
 

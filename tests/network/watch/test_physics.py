@@ -183,5 +183,5 @@ def test_an_interceptor_hears_the_beam_from_afar_and_the_sidelobes_nearby(watch)
         simulator.step(np.full((200, 1), action))
         info = simulator.info()
         np.testing.assert_array_equal(info["exposure"], expected)
-        cost_m = info["gospa_m"] + 200 * (action > 0) + 50 * info["exposure"]
+        cost_m = info["gospa_m"] + 150 * (action > 0) + 50 * info["exposure"]
         assert simulator.reward() == pytest.approx(-cost_m / 25)

@@ -176,7 +176,7 @@ def test_a_track_outside_the_beam_only_coasts(watch):
         )
         if same is not None:
             assert after["existence"][world, same] == pytest.approx(
-                before["existence"][world, row] * np.exp(-0.0067)
+                before["existence"][world, row] * np.exp(-0.0033)
             )
             checked += 1
     assert checked > 50
