@@ -48,14 +48,14 @@ class Coordinated(Search, Policy):
         doubt_m: The worth of checking a track that is as likely gone as not.
     """
 
-    search_m: float = 2500.0
+    search_m: float = 800.0
     shared_weight: Annotated[float, Field(ge=0, le=1)] = 0.3
     round_weight: float = 0.8
-    track_weight: float = 2.5
+    track_weight: float = 3.5
     sharp_m: float = 15.0
     noise_weight: float = 0.5
     heard_weight: float = 0.5
-    doubt_m: float = 100.0
+    doubt_m: float = 130.0
 
     central = True
 

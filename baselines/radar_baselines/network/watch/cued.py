@@ -25,12 +25,12 @@ class Cued(Search, Policy):
         bearing_m: The worth of following a bearing that no track explains.
     """
 
-    search_m: float = 2500.0
+    search_m: float = 800.0
     shared_weight: Annotated[float, Field(ge=0, le=1)] = 0.3
     round_weight: float = 0.8
-    track_weight: float = 2.0
+    track_weight: float = 3.5
     sharp_m: float = 20.0
-    doubt_m: float = 100.0
+    doubt_m: float = 130.0
     bearing_m: float = 10.0
 
     def reset(self, config: WatchSettings, rngs: Sequence[np.random.Generator]) -> None:

@@ -1,0 +1,31 @@
+"""How SilentWatch's learned baselines are trained."""
+
+from radar_baselines.mappo import MappoRecipe
+from radar_envs.network.watch.layout import (
+    FIRST_SECTOR_ENTRY,
+    N_ENTRIES,
+    N_SECTOR_ENTRIES,
+    Entry,
+    Sector,
+)
+
+# The clock, the node's own looks, its neighbours', and the map of unseen targets.
+BLIND_ENTRIES = (
+    Entry.ACTIVE,
+    Entry.LAST_POWER,
+    Entry.TIME_SINCE_RADAR,
+    Entry.NEIGHBOUR_RADAR_SHARE,
+    Entry.EPISODE_PHASE,
+    Entry.ROUND_UNSEEN,
+    *(
+        first + entry
+        for first in range(FIRST_SECTOR_ENTRY, N_ENTRIES, N_SECTOR_ENTRIES)
+        for entry in (Sector.VISIBLE_AREA, Sector.UNSEEN, Sector.OWN_UNSEEN)
+    ),
+)
+
+_MAPPO = MappoRecipe(
+    costs={"cost_share": 1.0}, gamma=0.95, gae_lambda=0.85, entropy_weight=0.02, rollout_steps=16
+)
+
+MAPPO_RECIPES = {"mappo": _MAPPO, "mappo-blind": _MAPPO.changed(entries=BLIND_ENTRIES)}
