@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _LOADERS = {
     "ppo": "radar_baselines.ppo.policy:ppo_policy",
     "mappo": "radar_baselines.mappo.policy:mappo_policy",
+    "mappo-blind": "radar_baselines.mappo.policy:mappo_policy",
     "mappo-central": "radar_baselines.mappo.policy:mappo_policy",
 }
 _WEIGHTS = "weights.safetensors"

@@ -96,7 +96,9 @@ def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(unbroken, tmp_path, 
 
 @pytest.mark.parametrize("policy", ["mappo", "mappo-central"])
 def test_interrupted_mappo_ends_exactly_as_an_unbroken_run(policy, tmp_path, interrupted):
-    recipe = MappoRecipe(steps=2000, n_worlds=4, rollout_steps=10, node_counts=(4, 3, 4), settings=SMALL)
+    recipe = MappoRecipe(
+        steps=2000, n_worlds=4, rollout_steps=10, node_counts=(4, 3, 4), settings=SMALL
+    )
     keywords = {"policy": policy, "recipe": recipe, "device": "cpu"}
     (whole,) = train_mappo(NETWORK, tmp_path / "whole", **keywords)
     with interrupted(after=2):

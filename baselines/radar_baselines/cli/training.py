@@ -61,7 +61,7 @@ def train(
     all_seeds = [first + offset for first in seed or [0] for offset in range(seeds)]
     keywords: dict[str, Any] = {"settings": settings, "steps": steps, "device": device}
     keywords |= {"out": out, "seeds": all_seeds, "workers": workers, "scheduler": scheduler}
-    method = policy.removesuffix("-central")
+    method = policy.partition("-")[0]
     for name, changes in {"ppo": ppo, "mappo": mappo}.items():
         if changes and name != method:
             raise ValueError(f"--{name} changes that method's recipe, and not that of '{policy}'")

@@ -128,7 +128,14 @@ class Reader:
 
     def _entries(self, entries: Any) -> Inputs:
         standard, recipe = (entries - self.mean) * self.gain, self.recipe
-        seen = [standard if recipe.entries is None else standard[..., list(recipe.entries)]]
+        read, choices = recipe.entries, {}
+        if recipe.choice_rows:
+            first, width = recipe.choice_rows
+            rows = entries[..., first:].reshape(*entries.shape[:-1], -1, width)
+            columns = [entry - first for entry in read or () if first <= entry < first + width]
+            choices["choices"] = 4 * (rows[..., columns] if read else rows) - 1
+            read = tuple(entry for entry in read or range(first) if entry < first)
+        seen = [standard if read is None else standard[..., list(read)]]
         for entry in recipe.clock_entries:
             phase = entries[..., entry, None]
             seen += [3 * self.xp.exp(-_CLOCK_SHARPNESS * gap) for gap in (phase, 1 - phase)]
@@ -136,7 +143,7 @@ class Reader:
             count = min(max(self.n_nodes, min(counts)), max(counts))
             seen.append(self.xp.full_like(entries[..., :1], 2 * math.log(count / counts[0])))
         hidden = {} if recipe.entries is None else {"all_entries": standard}
-        return {"entries": self.xp.concatenate(seen, axis=-1), **hidden}
+        return {"entries": self.xp.concatenate(seen, axis=-1), **choices, **hidden}
 
     def _split(self, state: Any) -> tuple[Any, Any]:
         nodes, tracks, _ = split_state(state, len(self.radii), self.state_entries)

@@ -97,9 +97,9 @@ class MappoLearner:
     def _judge(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """Each action's log-probability and each node's value. Actions lead, which is faster."""
         nodes = describe_nodes(self._layer, self._recipe, inputs)
-        logits = action_logits(self._layer, self._batches[0].n_actions, nodes).movedim(-1, 0)
+        logits = action_logits(self._layer, self._recipe, inputs, nodes, self._batches[0].n_actions)
         values = node_values(self._layer, self._recipe, inputs, nodes)
-        return logits.contiguous().log_softmax(0), values
+        return logits.movedim(-1, 0).contiguous().log_softmax(0), values
 
     def _layer(self, name: str, width: int, *parts: Tensor, relu: bool = True) -> Tensor:
         """A layer is made on first use, to fit its input. Its last row is its bias."""

@@ -23,6 +23,8 @@ def describe_nodes(layer: Layer, recipe: MappoRecipe, inputs: Inputs) -> Any:
         for kind in ("track", "neighbour")
         if (rows := inputs.get(f"{kind}_rows")) is not None
     ]
+    if "choices" in inputs:
+        pooled.append(layer("choices", recipe.message_width, inputs["choices"]).mean(-2))
     nodes = layer("entries", recipe.width, inputs["entries"], *pooled)
     for depth in range(recipe.depth):
         heard = _exchange(layer, recipe, inputs, nodes, depth) if "tracks" in inputs else []
@@ -45,8 +47,19 @@ def _exchange(
     ]
 
 
-def action_logits(layer: Layer, n_actions: int, nodes: Any) -> Any:
-    return layer("actions", n_actions, nodes, relu=False)
+def action_logits(
+    layer: Layer, recipe: MappoRecipe, inputs: Inputs, nodes: Any, n_actions: int
+) -> Any:
+    """Actions with a row of their own share one scorer, so what is learned of one serves all."""
+    logits = layer("actions", n_actions, nodes, relu=False)
+    if "choices" in inputs:
+        width, count = recipe.message_width, inputs["choices"].shape[-2]
+        context = layer("choice.context", width, nodes, relu=False)[..., None, :]
+        hidden = (layer("choice.row", width, inputs["choices"], relu=False) + context).clip(min=0)
+        logits[..., -count:] = layer("choice.score", 1, hidden, relu=False)[..., 0]
+    if recipe.idle_logit:
+        logits[..., 0] += recipe.idle_logit
+    return logits
 
 
 def node_values(layer: Layer, recipe: MappoRecipe, inputs: Inputs, nodes: Any) -> Any:

@@ -45,7 +45,7 @@ class GraphActor(Policy):
             inputs = reader.own_view(observations)
         self._means = reader.remember(inputs, self._means)
         nodes = describe_nodes(self._layer, self._recipe, inputs)
-        return action_logits(self._layer, about["n_actions"], nodes)
+        return action_logits(self._layer, self._recipe, inputs, nodes, about["n_actions"])
 
     def _layer(self, name: str, width: int, *parts: Any, relu: bool = True) -> Any:
         """One product for each world, so that a world's rounding is the same in any batch."""

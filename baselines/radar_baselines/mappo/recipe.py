@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from radar_envs.settings import Keywords
 from radar_envs.tasks import Task
 
-POLICIES = ("mappo", "mappo-central")
+POLICIES = ("mappo", "mappo-central", "mappo-blind")
 
 
 class MappoRecipe(Keywords):
@@ -55,6 +55,10 @@ class MappoRecipe(Keywords):
     memory_steps: tuple[PositiveInt, ...] = Field(
         (), description="The spans of the running means of its entries that a node keeps."
     )
+    choice_rows: tuple[NonNegativeInt, PositiveInt] | None = Field(
+        None, description="Where rows of entries begin, and their width: one for each last action."
+    )
+    idle_logit: float = Field(0.0, description="How much action 0 is favoured before any learning.")
     sample_actions: bool = Field(False, description="Once trained, go on drawing actions.")
 
     @model_validator(mode="after")
@@ -79,12 +83,18 @@ def find_recipe(task: Task, policy: str = "mappo") -> MappoRecipe:
     if task.family != "network":
         raise ValueError(f"{policy} learns on a network of nodes, and {task.id} has none; try ppo")
     recipes = pkgutil.resolve_name("radar_baselines.network.mappo:RECIPES")[task.builtin_id]
+    if policy == "mappo-blind" and policy not in recipes:
+        raise ValueError(f"{task.id} has no recipe for {policy}: give mappo the `entries` to read")
     recipe: MappoRecipe = recipes.get(policy, recipes["mappo"])
     own = task.replacements
     if own and own.reward:
         recipe = recipe.changed(costs={})
-    if own and own.observation and policy == "mappo":
+    if own and own.observation and policy != "mappo-central":
         recipe = recipe.changed(
-            observed_tracks=0, observed_neighbours=0, entries=None, clock_entries=()
+            observed_tracks=0,
+            observed_neighbours=0,
+            entries=None,
+            clock_entries=(),
+            choice_rows=None,
         )
     return recipe

@@ -106,15 +106,15 @@ def plan_seeds(
     own = task.replacements
     if own and own.state:
         raise ValueError(f"{policy} reads the built-in state, and {task.id} has its own; try ppo")
-    own_observation = bool(own and own.observation and policy == "mappo")
+    own_observation = bool(own and own.observation and policy != "mappo-central")
     given = {**recipe.settings, **settings}
-    if policy == "mappo" and not own_observation:
+    if policy != "mappo-central" and not own_observation:
         recipe = recipe.changed(
             **{name: given[name] for name in observed_rows(recipe) & given.keys()}
         )
         given |= observed_rows(recipe)
     config: Any = task.configure(**given)
-    if recipe.node_counts[:1] != (config.n_nodes,) or _lists_its_nodes(config):
+    if recipe.node_counts[:1] != (config.n_nodes,) or config.lists_its_nodes:
         recipe = recipe.changed(node_counts=())
     state_entries, n_actions = builtin_nodes(task)
     shape = task.build(1, **given).agent_observation_space.shape  # type: ignore[attr-defined]
@@ -144,8 +144,3 @@ def plan_seeds(
         )
         for seed in seeds
     ]
-
-
-def _lists_its_nodes(config: Any) -> bool:
-    """Whether a scenario describes its nodes one by one, and so has no other size."""
-    return any(isinstance(value, tuple) and len(value) == config.n_nodes for _, value in config)

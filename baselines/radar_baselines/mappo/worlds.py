@@ -62,7 +62,11 @@ class TrainingWorlds:
         entries, rewards = [], []
         for step in range(recipe.warm_up_steps):
             shape = (recipe.n_worlds, config.node_slots)
-            reward, _ = self._step(torch.randint(self.n_actions, shape, device=self._device))
+            actions = torch.randint(self.n_actions, shape, device=self._device)
+            if recipe.idle_logit:  # as often as the untrained actor
+                busy = self.n_actions / (math.exp(recipe.idle_logit) + self.n_actions - 1)
+                actions *= torch.rand(shape, device=self._device) < busy
+            reward, _ = self._step(actions)
             active = self.reader.graph(self._state())["active"] > 0
             entries.append(self._entries()[active])
             rewards.append(reward[active])

@@ -29,6 +29,7 @@ _RECIPES = {
         },
     ),
 }
+_RECIPES["radar/SilentWatch-v0"] = _RECIPES["radar/QuietTracking-v0"]
 
 
 def recipe(task_id: str) -> PpoRecipe:

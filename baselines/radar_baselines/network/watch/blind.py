@@ -33,9 +33,9 @@ class Periodic(Policy):
     All nodes look in the first `opening` steps, to find the targets that are already there.
     """
 
-    period: Annotated[int, Field(ge=1)] = 16
+    period: Annotated[int, Field(ge=1)] = 10
     sectors: Switch = 0
-    opening: Annotated[int, Field(ge=0)] = 1
+    opening: Annotated[int, Field(ge=0)] = 0
 
     def reset(self, config: WatchSettings, rngs: Sequence[np.random.Generator]) -> None:
         nodes, self._step = np.arange(config.node_slots), -1
@@ -94,7 +94,7 @@ class BlindSearch(Search, Policy):
     """
 
     search_m: float = 4000.0
-    shared_weight: Annotated[float, Field(ge=0, le=1)] = 0.3
+    shared_weight: Annotated[float, Field(ge=0, le=1)] = 0.146
     round_weight: float = 0.8
 
     def reset(self, config: WatchSettings, rngs: Sequence[np.random.Generator]) -> None:

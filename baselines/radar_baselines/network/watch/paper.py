@@ -16,7 +16,7 @@ from radar_envs.network.watch.layout import N_ENTRIES
 class _Thinned:
     """The paper's rules know no price, so only `duty` of the scans that they ask for are made."""
 
-    duty: Annotated[float, Field(ge=0, le=1)] = 0.07
+    duty: Annotated[float, Field(ge=0, le=1)] = 0.056
 
     def reset(self, config: Any, rngs: Any) -> None:
         super().reset(config, rngs)  # type: ignore[misc]

@@ -25,7 +25,15 @@ BLIND_ENTRIES = (
 )
 
 _MAPPO = MappoRecipe(
-    costs={"cost_share": 1.0}, gamma=0.95, gae_lambda=0.85, entropy_weight=0.02, rollout_steps=16
+    costs={"cost_share": 1.0},
+    gamma=0.95,
+    gae_lambda=0.85,
+    entropy_weight=0.02,
+    rollout_steps=16,
+    choice_rows=(FIRST_SECTOR_ENTRY, N_SECTOR_ENTRIES),
+    idle_logit=4.0,
+    width=32,
+    depth=1,
 )
 
 MAPPO_RECIPES = {"mappo": _MAPPO, "mappo-blind": _MAPPO.changed(entries=BLIND_ENTRIES)}
