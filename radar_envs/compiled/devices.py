@@ -21,7 +21,7 @@ class Device:
     """The CPU. `cuda.gpu.Gpu` is the other kind."""
 
     is_gpu = False
-    run: Callable[..., Any] = staticmethod(operator.call)
+    run: Any = operator.call
 
     def __reduce__(self) -> Any:
         return "CPU"

@@ -64,7 +64,7 @@ def unpack(layout: Part | Bundle, words: Iterator[int], thread: int, item: int) 
     address, shape = next(words), [next(words) for _ in range(layout.ndim)]
     size = math.prod(shape) * layout.dtype.itemsize
     memory = (ctypes.c_char * size).from_address(address + (0, thread, item)[layout.share] * size)
-    return np.ndarray(shape, layout.dtype, memory)
+    return np.ndarray(shape, layout.dtype, memoryview(memory))
 
 
 def count_words(layout: Part | Bundle) -> int:

@@ -21,7 +21,9 @@ _SAME_NAME = """absolute add arccos arcsin arctan arctan2 bitwise_and bitwise_or
     cos divide exp expm1 floor floor_divide greater greater_equal hypot isfinite isnan less
     less_equal log log10 log1p log2 logical_and logical_not logical_or maximum minimum multiply
     negative not_equal remainder sign sin sqrt square subtract tan tanh"""
-_UFUNCS = {getattr(np, name): getattr(torch, name) for name in _SAME_NAME.split()} | {
+_UFUNCS: dict[np.ufunc, Any] = {
+    getattr(np, name): getattr(torch, name) for name in _SAME_NAME.split()
+} | {
     np.equal: torch.eq,
     np.invert: torch.bitwise_not,
     np.power: torch.pow,
@@ -47,7 +49,7 @@ class DeviceArray(NDArrayOperatorsMixin):
         if isinstance(values, torch.Tensor):
             known = values if values.dtype in _NUMPY_TYPES else values.float()
             return cls(known.detach().to(device))
-        array = np.require(values, requirements="CW")
+        array = np.require(values, requirements=["C", "W"])
         plain = array[..., None].view(np.uint8) if array.dtype.names else array
         host = torch.from_numpy(plain.view(np.int64) if plain.dtype == np.uint64 else plain)
         # CUDA has read pageable memory by the time it returns, so the host need not wait.
@@ -60,7 +62,8 @@ class DeviceArray(NDArrayOperatorsMixin):
     def __getitem__(self, index: Any) -> "DeviceArray":
         if not isinstance(index, str):
             return DeviceArray(self.tensor[self._index(index)], self.dtype)
-        field, offset = (self.dtype.fields or {})[index][:2]
+        fields: Any = self.dtype.fields
+        field, offset = fields[index]
         part = self.tensor[..., offset : offset + field.itemsize]
         return _from_bytes(part, field.base, (*self.shape, *field.shape))
 
@@ -205,7 +208,8 @@ def _common(near: DeviceArray, values: Any) -> list[torch.Tensor]:
 
 
 def _where(near: DeviceArray, condition: Any, *choices: Any) -> DeviceArray:
-    chosen = torch.where(near._operand(condition, np.dtype(bool)), *_common(near, choices))
+    first, second = _common(near, choices)
+    chosen = torch.where(near._operand(condition, np.dtype(bool)), first, second)
     return DeviceArray(chosen.contiguous())
 
 

@@ -67,7 +67,7 @@ class Gpu(Device):
             return tuple(map(self.to_user, values))
         return self.hold(values).tensor
 
-    def run(self, kernel: Any, *arguments: Any) -> None:  # type: ignore[override]
+    def run(self, kernel: Any, *arguments: Any) -> None:
         """Call the kernel once for each entry of `which`, as if that were all of it.
 
         `keys` is shared out in the same way. Each thread has its own copy of the CPU's `scratch`
