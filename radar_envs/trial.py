@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from radar_envs.actions import ACTION_SPACES
+from radar_envs.compiled.devices import CPU
 from radar_envs.simulator import TeamSimulator
 
 # Unlike most counts of agents, so that swapped axes show.
@@ -15,6 +16,11 @@ TRIAL_WORLDS = 7
 
 def try_simulator(simulator: Any) -> None:
     """Raise a `ValueError` that names the first rule that the simulator breaks."""
+    _require(
+        simulator.device is CPU and "device" not in type(simulator.config).model_fields,
+        simulator,
+        "`device` says where the worlds are kept, so give your attribute or setting another name",
+    )
     team = isinstance(simulator, TeamSimulator)
     players = [simulator, *simulator.other_groups] if team else [simulator]
     for player in players:

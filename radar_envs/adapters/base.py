@@ -78,6 +78,7 @@ class SimulatorView:
     def _as_json(self, keywords: dict[str, Any]) -> dict[str, Any]:
         """So that `spec.to_json()`, and Minari through it, take whatever a setting takes."""
         plain = {name: _plain(value) for name, value in keywords.items()}
+        plain |= {"device": str(plain["device"])} if "device" in plain else {}
         return plain | self.config.model_dump(mode="json", include=set(keywords))
 
     def _check_options(self, options: Mapping[str, Any] | None, *known: str) -> None:

@@ -86,6 +86,20 @@ def test_a_simulator_that_does_not_say_it_can(simulate, monkeypatch):
         gymnasium.make_vec(NETWORK, 2, device="cuda")
 
 
+def test_a_users_simulator_cannot_take_the_name_device():
+    class Own(TASKS[LOCALIZATION].simulator_type):
+        device = "mine"
+
+    with pytest.raises(ValueError, match="`device` says where"):
+        register_task("my/Own-v0", Own)
+
+
+def test_a_torch_device_can_be_saved_with_the_spec(simulate):
+    simulate()
+    envs = gymnasium.make_vec(LOCALIZATION, 2, device=torch.device("cuda:0"))
+    assert '"device": "cuda:0"' in envs.spec.to_json()
+
+
 @pytest.mark.parametrize(
     "make",
     [
