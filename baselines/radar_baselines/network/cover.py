@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from radar_envs.network.config import NetworkSettings
 from radar_envs.network.layout import NodeState, Observation, split_state
@@ -31,11 +32,11 @@ class StaticCover(Policy):
         height_m: The height of the target that is planned for.
     """
 
-    price_m: float | None = None
-    gap_m: float = 100.0
-    error_m: float = 10.0
-    exponent: float = 0.8
-    height_m: float = 600.0
+    price_m: NonNegativeFloat | None = None
+    gap_m: PositiveFloat = 100.0
+    error_m: PositiveFloat = 10.0
+    exponent: Annotated[float, Field(gt=0, le=2)] = 0.8
+    height_m: NonNegativeFloat = 600.0
 
     central = True
 
