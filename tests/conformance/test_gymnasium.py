@@ -59,7 +59,7 @@ def test_a_network_is_truncated_and_a_stap_episode_terminates(case):
     assert all([type(value) for value in step[1:4]] == [float, bool, bool] for step in steps)
     if TASKS[case.id].multi_agent:
         assert steps[-1][2:4] == (False, True)
-        assert len(steps) == env.config.n_epochs * env.config.epoch_s / env.config.step_s
+        assert len(steps) == env.config.episode_steps
     elif "duration_s" in case.settings:
         assert steps[-1][2:4] == (False, True)
     else:

@@ -12,7 +12,14 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/getting-started.md", "docs/comparing.md", "docs/sweeps.md"]
+    "page",
+    [
+        "README.md",
+        *(
+            f"docs/{name}.md"
+            for name in ("getting-started", "comparing", "sweeps", "data", "own-stages")
+        ),
+    ],
 )
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
     text = (ROOT / page).read_text(encoding="utf-8")
