@@ -122,7 +122,7 @@ def time_worlds(sizes: Sizes) -> report.Table:
     makers = {
         "QuietTracking": lambda n_worlds: stepping(NETWORK, n_worlds),
         "StapLocalization": lambda n_worlds: stepping(STAP, n_worlds),
-        "VMAS": lambda n_worlds: vmas_spread(n_worlds, "cuda"),
+        "VMAS": lambda n_worlds: vmas_spread(n_worlds, device="cuda"),
     }
     if importlib.util.find_spec("jaxmarl"):
         makers["JaxMARL"] = lambda n_worlds: jaxmarl_spread(n_worlds, "cuda")

@@ -10,13 +10,13 @@ from benchmarks.timing import Workload, on_cores
 AGENTS, MOVES, EPISODE_STEPS = 20, 5, 750
 
 
-def vmas_spread(worlds: int) -> Workload:
+def vmas_spread(worlds: int, agents: int = AGENTS, device: str = "cpu") -> Workload:
     import torch
     import vmas
 
     torch.set_num_threads(1)
     env = vmas.make_env(
-        "simple_spread", worlds, n_agents=AGENTS, continuous_actions=False, device="cpu", seed=0
+        "simple_spread", worlds, n_agents=agents, continuous_actions=False, device=device, seed=0
     )
     actions = itertools.cycle([env.get_random_actions() for _ in range(16)])
 
@@ -34,11 +34,11 @@ def mpe2_spread() -> Workload:
     return parallel(env, np.random.default_rng(0).integers(MOVES, size=(61, AGENTS)))
 
 
-def jaxmarl_spread(worlds: int) -> Workload:
+def jaxmarl_spread(worlds: int, device: str = "cpu") -> Workload:
     import jax
     import jaxmarl
 
-    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_platforms", device)
     with on_cores(1):  # JAX sizes and starts its thread pool on first use
         env = jaxmarl.make("MPE_simple_spread_v3", num_agents=AGENTS, num_landmarks=AGENTS)
         keys = jax.random.split(jax.random.key(0), worlds)

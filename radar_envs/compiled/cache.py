@@ -62,8 +62,9 @@ def build_path(
     digest = hashlib.sha256(repr((tools, options, processor)).encode())
     for file in (*map(Path(__file__).with_name, _COMPILER_FILES), *more_files):
         digest.update(file.read_bytes())
-    for part in _describe((function, signature), set()):
-        digest.update(repr(part).encode())
+    with np.printoptions(legacy=False):  # an older style would round NumPy's numbers
+        for part in _describe((function, signature), set()):
+            digest.update(repr(part).encode())
     folder = numba.config.CACHE_DIR or platformdirs.user_cache_dir("radar-envs")
     return Path(folder) / f"{function.__name__}-{digest.hexdigest()[:24]}.kernel"
 

@@ -101,3 +101,9 @@ def test_a_librarys_function_that_shares_a_name_is_not_followed(run, tmp_path):
     source = "int(os.sep == '/') * (2).real\n\nimport os, pydoc\nos.real = pydoc.safeimport"
     assert "compiling" in run(source, tmp_path / "cache")[1]
     assert run(source, tmp_path / "cache") == (20, "")
+
+
+def test_how_numpy_prints_its_numbers_is_no_part_of_the_key(run, tmp_path):
+    source = "TWO\n\nimport numpy as np\nTWO = np.int64(2)"
+    run(source, tmp_path / "cache")
+    assert run(f"{source}\nnp.set_printoptions(legacy='1.13')", tmp_path / "cache") == (20, "")
