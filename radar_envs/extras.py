@@ -10,7 +10,7 @@ class MissingExtraError(ModuleNotFoundError):
 
 
 @contextlib.contextmanager
-def needs_extra(extra: Literal["train", "terrain", "cluster"]) -> Iterator[None]:
+def needs_extra(extra: Literal["train", "terrain", "cluster", "cuda"]) -> Iterator[None]:
     """Wrap the imports that only this extra provides."""
     try:
         yield

@@ -54,7 +54,7 @@ def open_device(name: Any) -> Device:
     """The device for one batch of worlds, or an error that says what is missing."""
     if not names_gpu(name):
         return CPU
-    with needs_extra("cuda"):  # type: ignore[arg-type]
+    with needs_extra("cuda"):
         import numba_cuda  # noqa: F401  # without it, `numba.cuda` is Numba's own, older one
 
         from radar_envs.compiled.cuda import gpu

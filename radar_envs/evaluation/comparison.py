@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from radar_envs.compiled.devices import names_gpu
 from radar_envs.evaluation.agents import as_policy
 from radar_envs.evaluation.contest import Contest
 from radar_envs.evaluation.labels import Metrics, chosen_labels
@@ -51,6 +52,7 @@ def compare(
     fixed_policies: Mapping[str, Any] | None = None,
     out: PathLike | None = None,
     metrics: Metrics = None,
+    device: str = "cpu",
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -66,6 +68,8 @@ def compare(
         out: A folder for the report. An interrupted comparison resumes from it, and a finished
             one is returned.
         metrics: Which the report's tables and plots show. All are measured and saved.
+        device: With "cuda" the worlds step on a GPU, from one process unless `workers` says more.
+            Policies still get NumPy arrays.
         workers: Local processes; by default one a core, once the work proves long enough.
         scheduler: The address of a Dask cluster to use instead. The results are the same.
         config: The task's settings.
@@ -76,9 +80,13 @@ def compare(
     settings = json.loads(task.configure(**config).model_dump_json(exclude={"threads"}))
     named = _each_seed_by_name(policies_by_row(policies, task))
     check_metrics(metrics, task, config)
+    placed = {"device": str(device)} if names_gpu(device) else {}
+    if placed and scheduler is None:
+        task.build(1, **placed, **config)  # refuses before any file is made
+        workers = 1 if workers is None else workers
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
     options["description"] = f"Playing {episodes * len(named):,} episodes" if progress else None
-    contest = Contest(task, config, int(seed), purpose, int(episodes), named)
+    contest = Contest(task, config | placed, int(seed), purpose, int(episodes), named)
 
     def results_of(pieces: list[Piece]) -> Results:
         return Results(task.id, settings, int(seed), purpose, contest.table(pieces))
@@ -87,6 +95,7 @@ def compare(
         return results_of(parallel_map(contest.play, contest.batches(), **options))
     identity = {"task": task.id, "episodes": int(episodes), "seed": int(seed)}
     identity |= {"purpose": purpose.name, "settings": settings}
+    identity |= placed  # the devices round differently
     defaults = task.configure().model_dump(mode="json")
     with Job(out, identity, REPORT_FILES, defaults=defaults, repeatable=True) as job:
         digests = contest.digests()  # before playing changes the policies' state

@@ -190,6 +190,7 @@ def test_a_fault_in_a_users_policy_is_placed(run, tmp_path):
         ("compare mode-selection --policy periodic,period=often", "period='often'"),
         ("compare mode-selection --metric gospa", "unknown metric 'gospa'"),
         ("compare mode-selection --config nowhere.toml", "nowhere.toml"),
+        ("compare mode-selection --policy ucb --device abacus", "device='abacus'"),
         ("tune mode-selection --policy ucb", "no parameter to tune"),
         ("tune mode-selection --policy ppo", "no parameter to tune"),
         ("sweep mode-selection n_nodes", "KEY=A,B"),

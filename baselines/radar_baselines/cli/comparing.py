@@ -59,6 +59,7 @@ def compare(
     metric: Metrics = None,
     as_json: AsJson = False,
     out: Out = None,
+    device: Annotated[str, Option(help="cuda steps the worlds on a GPU.")] = "cpu",
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -80,7 +81,7 @@ def compare(
                 del added[name]
             policies |= added
         options: dict[str, Any] = {"out": out, "workers": workers, "scheduler": scheduler}
-        options["metrics"] = metrics = _labelled_metrics(metric)
+        options |= {"device": device, "metrics": (metrics := _labelled_metrics(metric))}
         results = evaluation.compare(policies, chosen, episodes, seed, **options, **settings)
     print(results.to_json() if as_json else results.table(metrics=metrics))
     if out:

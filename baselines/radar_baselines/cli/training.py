@@ -47,7 +47,12 @@ def train(
     mappo: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="Change a field of mappo's recipe.")
     ] = None,
-    device: Annotated[str, Option(help="auto takes a GPU when there is one.")] = "auto",
+    device: Annotated[
+        str,
+        Option(
+            help="auto learns on a GPU when there is one. cuda also steps mappo's worlds there."
+        ),
+    ] = "auto",
     out: Annotated[
         Path | None, Option(metavar="DIR", help="By default runs/TASK-NAME; run again to resume.")
     ] = None,
