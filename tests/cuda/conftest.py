@@ -5,12 +5,13 @@ Tests that take `card` run on a real GPU too, where there is one.
 
 from dataclasses import dataclass
 from functools import cache
+from threading import Thread
 from typing import ClassVar
 
 import numpy as np
 import pytest
 import torch
-from numba.cuda.simulator.kernel import FakeCUDAKernel
+from numba.cuda.simulator.kernel import BlockThread, FakeCUDAKernel
 from numba.cuda.simulator.kernelapi import FakeCUDAModule
 
 from radar_envs import TASKS
@@ -57,6 +58,8 @@ def simulate(monkeypatch):
     # The last thread goes first, which exposes a stage that needs the CPU's order of nodes.
     place = FakeCUDAModule.grid
     monkeypatch.setattr(FakeCUDAModule, "grid", lambda it, n: it.gridsize(n) - 1 - place(it, n))
+    # One thread at a time: the simulator spins while it waits, and no kernel here has a barrier.
+    monkeypatch.setattr(BlockThread, "start", lambda it: (Thread.start(it), it.join()))
     return simulate
 
 

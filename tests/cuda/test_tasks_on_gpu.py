@@ -1,6 +1,8 @@
 """Every built-in task, launch by launch, against the CPU's compiled kernels."""
 
 import copy
+import gc
+import os
 import pickle
 import re
 
@@ -12,10 +14,11 @@ import torch
 from radar_envs import TASKS
 from radar_envs.compiled.cuda.arguments import count_words
 from radar_envs.compiled.cuda.arrays import DeviceArray
-from radar_envs.compiled.cuda.compiler import build
+from radar_envs.compiled.cuda.compiler import cubin_of, entry_name, ptx_of
 from radar_envs.compiled.devices import move
 
 NETWORK, LOCALIZATION = "radar/QuietTracking-v0", "radar/StapLocalization-v0"
+H100 = (9, 0)
 SAME_STEP = {"autoreset_mode": "SameStep"}
 CASES = {task: (task, {"view": "agents"} if TASKS[task].multi_agent else {}) for task in TASKS}
 CASES |= {
@@ -71,11 +74,15 @@ def test_a_task_agrees_with_the_cpu_stays_on_the_gpu_and_compiles(
     if launched and hasattr(cpu.simulator, "pipeline"):
         names = {kernel.__name__ for kernel, _ in launched}
         assert names >= {stage.run.__name__ for stage in cpu.simulator.pipeline.stages}
+    gc.freeze()  # compiling makes garbage, and each collection would walk through all of torch
     for kernel, layout in launched:
-        built = build(kernel, layout, (9, 0))
-        parameters = re.findall(rf"\.param \.(\w+) {built.entry}_param", built.ptx)
+        ptx = ptx_of(kernel, layout, H100)
+        parameters = re.findall(rf"\.param \.(\w+) {entry_name(kernel)}_param", ptx)
         assert parameters == ["u64"] * (1 + count_words(layout))
-        assert built.cubin.startswith(b"\x7fELF")
+        assert ".extern" not in ptx
+        if len(ptx) < 50_000 or "RUN_GPU_CODE" in os.environ:  # the long ones are slow to assemble
+            assert f"{entry_name(kernel)}\0".encode() in cubin_of(kernel, layout, H100)
+    gc.unfreeze()
 
 
 def test_arrays_grow_on_the_gpu(card, pair, assert_agrees):

@@ -8,7 +8,7 @@ import torch
 from cuda import core
 
 from radar_envs.compiled.cuda.arguments import Bundle
-from radar_envs.compiled.cuda.compiler import build
+from radar_envs.compiled.cuda.compiler import cubin_of, entry_name
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,6 @@ class Card:
 @functools.cache
 def _load(kernel: Any, layout: Bundle, place: torch.device) -> tuple[Any, Any]:
     """The module, which must stay loaded, and its kernel."""
-    built = build(kernel, layout, torch.cuda.get_device_capability(place))
-    module = core.ObjectCode.from_cubin(built.cubin)
-    return module, module.get_kernel(built.entry)
+    cubin = cubin_of(kernel, layout, torch.cuda.get_device_capability(place))
+    module = core.ObjectCode.from_cubin(cubin)
+    return module, module.get_kernel(entry_name(kernel))

@@ -3,12 +3,11 @@
 import contextlib
 import functools
 import hashlib
-import pickle
 import re
 import types
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from unittest import mock
 
 import numba
@@ -30,27 +29,29 @@ Capability = tuple[int, int]
 Function = Callable[..., Any]
 
 
-class Build(NamedTuple):
-    entry: str
-    ptx: str
-    cubin: bytes
+def ptx_of(function: Function, layout: Bundle, capability: Capability) -> str:
+    """The kernel's PTX for a kind of card, compiled or from the cache on disk."""
+    path = _cache_path(function, layout, capability)
+    if not (ptx := cache.read_build(path)):
+        cache.announce_compiling(function, path)
+        cache.write_build(path, ptx := compile_ptx(function, layout, capability).encode())
+    return ptx.decode()
 
 
-def build(function: Function, layout: Bundle, capability: Capability) -> Build:
-    """Compile the kernel for a kind of card, or fetch it from the cache on disk."""
+def cubin_of(function: Function, layout: Bundle, capability: Capability) -> bytes:
+    """Its machine code. A driver runs that, where it would refuse a newer toolkit's PTX."""
+    path = _cache_path(function, layout, capability).with_suffix(".cubin")
+    if not (cubin := cache.read_build(path)):
+        ptx = ObjectCode.from_ptx(ptx_of(function, layout, capability).encode())
+        linker = Linker(ptx, options=LinkerOptions(arch="sm_{}{}".format(*capability)))
+        cache.write_build(path, cubin := bytes(linker.link("cubin").code))
+    return cubin
+
+
+def _cache_path(function: Function, layout: Bundle, capability: Capability) -> Path:
     target = capability, numba_cuda.__version__, nvrtc._get_nvrtc_version()
     sources = [Path(file or "") for file in (__file__, arguments.__file__, lowering.__file__)]
-    path = cache.build_path(function, layout, target, sources)
-    if kept := cache.read_build(path):
-        return Build(*pickle.loads(kept))
-    cache.announce_compiling(function, path)
-    ptx = compile_ptx(function, layout, capability)
-    # A driver would refuse the PTX of a newer toolkit than its own, but it runs the machine code.
-    options = LinkerOptions(arch="sm_{}{}".format(*capability))
-    cubin = Linker(ObjectCode.from_ptx(ptx.encode()), options=options).link("cubin").code
-    (entry,) = re.findall(r"\.entry (\w+)", ptx)
-    cache.write_build(path, pickle.dumps((entry, ptx, bytes(cubin))))
-    return Build(entry, ptx, bytes(cubin))
+    return cache.build_path(function, layout, target, sources).with_suffix(".ptx")
 
 
 def entry_point(function: Function, layout: Bundle) -> Function:
@@ -72,7 +73,13 @@ def compile_ptx(function: Function, layout: Bundle, capability: Capability) -> s
     words = numba.types.UniTuple(numba.int64, arguments.count_words(layout))
     with global_compiler_lock, _reading_cpu_source(capability):
         entry = entry_point(function, layout)
-        return cuda.compile_ptx(entry, (numba.int64, words), cc=capability)[0]
+        ptx = cuda.compile_ptx(entry, (numba.int64, words), cc=capability)[0]
+    return re.sub(r"_ZN10radar_envs\w+6threadE[0-9a-f]{16}", entry_name(function), ptx)
+
+
+def entry_name(function: Function) -> str:
+    """The same in every process, and plain enough for a profiler."""
+    return f"radar_{function.__name__}"
 
 
 @functools.cache
