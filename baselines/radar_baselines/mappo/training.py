@@ -33,11 +33,11 @@ class MappoPlan(Plan):
     worlds_device: str = "cpu"
 
     def start(self, checkpoint: Checkpoint, device: str) -> MappoLearner:
-        """A run that moves to another kind of device goes on in fresh worlds."""
+        """A run that moves to another device goes on in fresh worlds."""
         model = torch.load(io.BytesIO(checkpoint.model), device) if checkpoint.model else {}
-        if checkpoint.worlds and checkpoint.device == device_name(device):
-            batches = cloudpickle.loads(checkpoint.worlds)
-        else:
+        unmoved = checkpoint.worlds and checkpoint.device == device_name(device)
+        batches = cloudpickle.loads(checkpoint.worlds) if unmoved else []
+        if not batches or batches[0].devices != (device, self.worlds_device):
             batches = self._fresh_worlds(checkpoint.samples, model.get("scales", {}), device)
         learner = MappoLearner(self.recipe, batches, self.seed)
         if model:

@@ -38,6 +38,7 @@ class TrainingWorlds:
             task, recipe.n_worlds, AutoresetMode.SAME_STEP, view="agents", **settings
         )
         self._recipe, self._central, self._device = recipe, central, device
+        self.devices = device, settings["device"]
         self._means: list[Tensor] = []
         self.n_actions = int(self._envs.simulator.agent_action_space.n)
 
