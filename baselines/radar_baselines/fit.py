@@ -27,6 +27,8 @@ FIXED_BY_TRAINING = (
     "snapshots",
     "covariance",
     "diagonal_loading_db",
+    "beams",
+    "vehicles",
 )
 # Half the step between the shipped CNNs, so that one of them fits any SCNR in their span.
 SCNR_SLACK_DB = 2.5

@@ -22,4 +22,14 @@ STAP_TASKS = (
         "Steer the transmit beam, look again or commit",
         "radar_envs.stap.tasks.search:Search",
     ),
+    _task(
+        "radar/StapCalibration-v0",
+        "Localize with an array whose errors only a few labels reveal",
+        "radar_envs.stap.tasks.adaptation:Calibration",
+    ),
+    _task(
+        "radar/StapTracking-v0",
+        "Fly an airborne radar, and share its time between search and tracks",
+        "radar_envs.stap.tasks.tracking:Tracking",
+    ),
 )

@@ -1,6 +1,7 @@
 """The ground around site O, on a square grid of metres north and east."""
 
 import functools
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,10 @@ class Terrain(NamedTuple):
         for _ in range(2):
             padded = sliding_window_view(padded, 3 * BLOCK_CELLS, 0)[::BLOCK_CELLS].max(axis=2).T
         return cls(heights, np.ascontiguousarray(is_sea), np.ascontiguousarray(padded))
+
+    def digest(self) -> int:
+        """A key for what is derived from it, as a raster can change under the same settings."""
+        return zlib.crc32(self.is_sea.data, zlib.crc32(self.height_m.data))
 
 
 def load_terrain(config: TerrainSettings, region: Region = _SCENE) -> Terrain:

@@ -60,8 +60,6 @@ def test_a_network_is_truncated_and_a_stap_episode_terminates(case):
     if TASKS[case.id].multi_agent:
         assert steps[-1][2:4] == (False, True)
         assert len(steps) == env.config.episode_steps
-    elif "duration_s" in case.settings:
-        assert steps[-1][2:4] == (False, True)
     else:
         assert steps[-1][2:4] == (True, False)
         assert len(steps) == 1 or "Localization" not in case.id

@@ -23,6 +23,7 @@ SMALL = {"n_nodes": 3, "region_km": 3, "target_density_per_km2": 0.6, "n_epochs"
 SMALL |= {"observed_tracks": 2, "observed_neighbours": 1, "n_steps": 6, "duration_s": 1}
 SMALL |= {"subarrays": 4, "snapshots": 8, "range_bins": 2, "azimuth_cells": 3, "elevation_cells": 2}
 SMALL |= {"episode_s": 4, "targets": 3, "labelled_targets": 1, "scored_targets": 2, "max_looks": 2}
+SMALL |= {"max_range_bias_m": 5}
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from radar_baselines.cli.data import dataset
 from radar_envs import stap
 
 GRID = np.linspace(-0.5, 0.5, 100, endpoint=False)
@@ -100,6 +101,13 @@ def test_a_dataset_of_cubes_is_the_seeds_cubes(tmp_path):
 def test_bad_settings_name_their_cause(settings, cause):
     with pytest.raises(ValueError, match=cause):
         stap.data_cube(**settings)
+
+
+def test_the_command_writes_cubes_on_the_cpu_only(tmp_path):
+    with pytest.raises(ValueError, match="only on the CPU"):
+        dataset(tmp_path, cubes=True, device="cuda")
+    dataset(tmp_path, size=2, cubes=True, assignments=["ranges=3", "pulses=2"], workers=1)
+    assert stap.read_dataset(tmp_path)[0].samples.shape == (2, 3, 2, 16)
 
 
 def test_the_ridge_picture_has_three_panels_with_colour_bars():

@@ -79,7 +79,8 @@ PROTOCOLS = {
         120,
         _STAP_SHIFTS,
         ["blind"],
-        "**Open.** The array's errors must be inferred from a few labels.",
+        "**Open.** The array's errors must be inferred from a few labels. The task's page gives the"
+        " score of an oracle that knows them.",
     ),
     "radar/StapTracking-v0": Protocol(
         200,

@@ -21,6 +21,7 @@ def dataset(
     assignments: Assignments = None,
     config: Config = None,
     seed: Seed = 0,
+    device: Annotated[str, Option(help="cuda draws the tensors on a GPU.")] = "cpu",
     workers: Workers = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -28,11 +29,13 @@ def dataset(
     chosen = parse_task(task)
     if chosen.id != "radar/StapLocalization-v0":
         raise ValueError(f"only radar/StapLocalization-v0 has labelled datasets, not {chosen.id}")
+    if cubes and device != "cpu":
+        raise ValueError("cubes are made only on the CPU: leave out --device")
     if cubes:
         kind, writer, settings = "cubes", "write_cubes", given_settings(assignments, config)
     else:
         kind, writer = "tensors", "write_dataset"
-        settings = parse_settings(chosen, assignments, config)
+        settings = parse_settings(chosen, assignments, config) | {"device": device}
     write = pkgutil.resolve_name(f"radar_envs.stap.dataset:{writer}")
     write(out, size, seed=seed, workers=workers, scheduler=scheduler, **settings)
     print(f"Saved {size:,} {kind} in {out}")

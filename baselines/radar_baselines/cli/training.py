@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from radar_baselines.ppo import PpoRecipe
     from radar_envs.tasks import Task
 
+_SUPERVISED_TASKS = [
+    f"radar/Stap{name}-v0" for name in ("Localization", "Adaptation", "Calibration")
+]
+
 
 def train(
     task: TaskName,
@@ -24,7 +28,7 @@ def train(
         Option(
             metavar="NAME",
             help="ppo; with several agents also mappo or mappo-central; for STAP localization also"
-            " cnn or posterior-net.",
+            " cnn or posterior-net, and for its calibration in-context.",
         ),
     ] = "ppo",
     assignments: Assignments = None,
@@ -78,8 +82,8 @@ def train(
         recipe = pkgutil.resolve_name("radar_baselines.mappo.recipe:find_recipe")(chosen, policy)
         keywords |= {"policy": policy, "recipe": recipe.changed(**parse_assignments(mappo))}
         pkgutil.resolve_name("radar_baselines.mappo.training:train")(chosen, **keywords)
-    elif chosen.id in ("radar/StapLocalization-v0", "radar/StapAdaptation-v0"):
-        pkgutil.resolve_name("radar_baselines.stap.training:train")(policy, **keywords)
+    elif chosen.id in _SUPERVISED_TASKS:
+        pkgutil.resolve_name("radar_baselines.stap.training:train")(policy, task=chosen, **keywords)
     else:
         methods = "'ppo', 'mappo' and 'mappo-central'" if chosen.multi_agent else "'ppo'"
         raise ValueError(f"only {methods} can be trained on {chosen.id}, not '{policy}'")

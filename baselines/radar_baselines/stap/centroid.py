@@ -48,7 +48,8 @@ def read_tensors(tensors: NDArray[np.float32], config: StapSettings) -> Reading:
     azimuth = azimuths[first[:, 0]] + places[vertex] * (azimuths[1] - azimuths[0])
     by_elevation = np.einsum("wc,wbce->wbe", weights[vertex], around)
 
-    elevation, fall = np.zeros(len(heat)), 0.0
+    elevation: Floats = np.zeros(len(heat))
+    fall = elevation
     if config.vertical_subarrays > 1 and len(elevations) > 2:
         elevation, fall = _elevation(np.einsum("wb,wbe->we", shares, by_elevation), elevations)
     peaks = by_elevation.mean(axis=2)

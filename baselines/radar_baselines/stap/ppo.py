@@ -4,7 +4,9 @@ from radar_baselines.ppo import PpoRecipe
 
 
 def recipe(task_id: str) -> PpoRecipe:
-    """The actor is linear in the features, so that a position passes to the action undistorted."""
+    """When localizing, the actor is linear in the features, so a position passes undistorted."""
+    if task_id == "radar/StapTracking-v0":
+        return _tracking()
     from radar_baselines.stap.features import policy_kwargs
 
     network = policy_kwargs(net_arch={"pi": [], "vf": [64]}, log_std_init=-1.0)
@@ -15,3 +17,13 @@ def recipe(task_id: str) -> PpoRecipe:
     # An answer does not change what comes next, so there is nothing to discount.
     answer = {"n_epochs": 3, "learning_rate": 6e-3, "gamma": 0.0}
     return PpoRecipe(600_000, 256, rollouts | answer, policy_kwargs=network)
+
+
+def _tracking() -> PpoRecipe:
+    from radar_baselines.stap.beam_policy import BeamPolicy
+
+    rollouts = {"n_steps": 64, "batch_size": 1024, "n_epochs": 2}
+    learning = {"learning_rate": 6e-3, "gamma": 0.98, "gae_lambda": 0.9}
+    # Discounting a cost by the step favours short dwells, unless the mean cost is taken off.
+    settings = {"reference_gospa_m": 110.0}
+    return PpoRecipe(1_200_000, 128, rollouts | learning, BeamPolicy, settings=settings)

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import zlib
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -67,8 +66,7 @@ class Cube:
 def data_cube(seed: int | None = 0, *, index: int = 0, **settings: Any) -> Cube:
     """Cube `index` of the seed's endless dataset. The keywords are those of `CubeSettings`."""
     config = CubeSettings.parse(**settings)
-    heights_digest = zlib.crc32(load_terrain(config).height_m.data)  # a raster may have changed
-    view, platform = _view(config, heights_digest), _platform(config)
+    view, platform = _view(config, load_terrain(config).digest()), _platform(config)
     streams = spawn_seeds(seed, Purpose.DATASET, [index])[0].spawn(5)
     for_ground, for_noise, for_jammers, for_targets, for_array = map(np.random.default_rng, streams)
     shape = ranges, pulses, channels = config.ranges, config.pulses, config.subarrays
@@ -106,7 +104,7 @@ def _platform(config: CubeSettings) -> Platform:
 
 
 @functools.lru_cache(maxsize=2)
-def _view(config: CubeSettings, heights_digest: int) -> _View:
+def _view(config: CubeSettings, terrain_digest: int) -> _View:
     shared = config.model_dump(include=set(SiteSettings.model_fields) - {"site"})
     scene = fixed_scene(config.site, shared)
     site = scene.sites.layout[0]

@@ -107,8 +107,8 @@ def sinr_loss(
             seen = _reduced(true, filters)
             factor = _factor(seen if estimate is None else _reduced(assumed, filters))
         weights = linalg.cho_solve(factor, steering, check_finite=False)
-        signal = np.abs(np.vecdot(weights, steering, axis=0)) ** 2
-        loss[:, index] = signal / np.vecdot(weights, seen @ weights, axis=0).real / len(true)
+        signal = np.abs(np.vecdot(weights.T, steering.T)) ** 2
+        loss[:, index] = signal / np.vecdot(weights.T, (seen @ weights).T).real / len(true)
     return loss
 
 

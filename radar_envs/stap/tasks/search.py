@@ -75,7 +75,8 @@ class Search(StapSimulator):
         return {"error_m": self.error_m.copy(), "looks": self.looks.copy()}
 
     def caption(self, world: int) -> str:
-        return f"{super().caption(world)}, {self.looks[world]:.0f} looks"
+        looks = int(self.looks[world])
+        return f"{super().caption(world)}, {looks} look{'s' * (looks != 1)}"
 
     def draw(self, world: int) -> NDArray[np.uint8]:
         from radar_envs.stap.viewer.looks import draw_search

@@ -45,9 +45,15 @@ def reproduce(
     """
     place: dict[str, Any] = {"terrain": terrain, **({"origin": origin} if origin else {})}
     size, rank = QUICK if quick else FULL, clutter_rank("O", **place)
-    job = Job(out, {"paper": "localization", "quick": quick, **asdict(size), **place})
-    parallelism: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+    with Job(out, {"paper": "localization", "quick": quick, **asdict(size), **place}) as job:
+        _run(job, quick, rank, place, {"workers": workers, "scheduler": scheduler})
+        job.finish()
 
+
+def _run(
+    job: Job, quick: bool, rank: int, place: dict[str, Any], parallelism: dict[str, Any]
+) -> None:
+    size, out = QUICK if quick else FULL, job.folder
     weights = {scnr_db: cnn_weights(scnr_db) for scnr_db in SCNRS_DB}
     if not quick:
         fits = {
@@ -96,4 +102,3 @@ def reproduce(
     }.items():
         with job.output(f"{name}.png") as path:
             figure.savefig(path, dpi=110)
-    job.finish()
