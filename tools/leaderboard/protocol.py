@@ -86,7 +86,8 @@ PROTOCOLS = {
         200,
         _STAP_SHIFTS,
         ["raster"],
-        "**Open.** Neither the best way to fly and share the radar's time nor a bound is known.",
+        "**Open.** Neither the best way to fly and share the radar's time nor a bound is known."
+        " `ppo` trains with `reference_gospa_m=110`, which lifts its training curve by 1.1.",
     ),
 }
 
