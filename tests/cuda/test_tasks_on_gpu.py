@@ -74,15 +74,15 @@ def test_a_task_agrees_with_the_cpu_stays_on_the_gpu_and_compiles(
     if launched and hasattr(cpu.simulator, "pipeline"):
         names = {kernel.__name__ for kernel, _ in launched}
         assert names >= {stage.run.__name__ for stage in cpu.simulator.pipeline.stages}
-    gc.freeze()  # compiling makes garbage, and each collection would walk through all of torch
     for kernel, layout in launched:
+        gc.collect()
+        gc.freeze()  # or each later collection would walk through torch and every earlier kernel
         ptx = ptx_of(kernel, layout, H100)
         parameters = re.findall(rf"\.param \.(\w+) {entry_name(kernel)}_param", ptx)
         assert parameters == ["u64"] * (1 + count_words(layout))
         assert ".extern" not in ptx
         if len(ptx) < 50_000 or "RUN_GPU_CODE" in os.environ:  # the long ones are slow to assemble
             assert f"{entry_name(kernel)}\0".encode() in cubin_of(kernel, layout, H100)
-    gc.unfreeze()
 
 
 def test_arrays_grow_on_the_gpu(card, pair, assert_agrees):
