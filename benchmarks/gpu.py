@@ -24,7 +24,7 @@ from radar_baselines.lineup import loadable_baselines
 from radar_baselines.mappo.recipe import find_recipe
 from radar_baselines.mappo.training import train
 from radar_envs import TASKS
-from radar_envs.compiled.devices import open_device
+from radar_envs.compiled.backends import open_device
 from radar_envs.evaluation import compare
 
 NETWORK, STAP = "radar/QuietTracking-v0", "radar/StapLocalization-v0"

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from radar_envs.compiled.devices import move, names_gpu, open_device
+from radar_envs.compiled.backends import open_device
+from radar_envs.compiled.devices import move, names_gpu
 
 if TYPE_CHECKING:
     from radar_envs.replacements import Replacements

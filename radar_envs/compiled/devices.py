@@ -12,8 +12,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from radar_envs.extras import needs_extra
-
 Value = TypeVar("Value")
 
 
@@ -48,18 +46,6 @@ def names_gpu(name: Any) -> bool:
     if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", str(name)):
         raise ValueError(f"device={name!r}: choose 'cpu', 'cuda' or one card, as in 'cuda:1'")
     return str(name) != "cpu"
-
-
-def open_device(name: Any) -> Device:
-    """The device for one batch of worlds, or an error that says what is missing."""
-    if not names_gpu(name):
-        return CPU
-    with needs_extra("cuda"):
-        import numba_cuda  # noqa: F401  # without it, `numba.cuda` is Numba's own, older one
-
-        from radar_envs.compiled.cuda import gpu
-
-    return gpu.open_gpu(str(name))
 
 
 def is_on_device(value: Any) -> bool:

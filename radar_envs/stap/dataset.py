@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.compiled.devices import move, names_gpu, on_host, open_device
+from radar_envs.compiled.backends import open_device
+from radar_envs.compiled.devices import move, names_gpu, on_host
 from radar_envs.runs.files import PathLike
 from radar_envs.seeding import Purpose, spawn_seeds, stream_key
 from radar_envs.settings import MAX_BATCH_BYTES, check_batch_size
