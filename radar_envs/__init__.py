@@ -7,6 +7,7 @@ from radar_envs.network.catalog import NETWORK_TASKS
 from radar_envs.registration import add_to_registries, register_task
 from radar_envs.stap.catalog import STAP_TASKS
 from radar_envs.tasks import TASKS
+from radar_envs.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from radar_envs.custom import CustomObservation
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from radar_envs.network.config import Mode, TargetClass
     from radar_envs.policy import Policy
 
-__version__ = "0.1.0"
 __all__ = [
     "TASKS",
     "CustomObservation",

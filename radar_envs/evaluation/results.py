@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-import radar_envs
 from radar_envs.evaluation.labels import Metrics, chosen_labels
 from radar_envs.evaluation.seeds import group_names
 from radar_envs.evaluation.statistics import Interval, seeds_interval
 from radar_envs.evaluation.tables import Style, format_table, heading, interval_cells
 from radar_envs.runs.files import PathLike, read_json, refuse_existing, write_json, write_text
 from radar_envs.seeding import Purpose
+from radar_envs.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,7 +49,7 @@ class Results:
     seed: int
     purpose: Purpose
     episodes: pd.DataFrame
-    package_version: str = radar_envs.__version__
+    package_version: str = __version__
 
     @property
     def policies(self) -> list[str]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import radar_envs
+from radar_envs.version import __version__
 
 PathLike = str | os.PathLike[str]
 PARTIAL_PREFIX = ".partial-"
@@ -56,7 +56,7 @@ def format_header(kind: str, format_version: int) -> dict[str, Any]:
     return {
         "format": f"radar-envs/{kind}",
         "format_version": format_version,
-        "package_version": radar_envs.__version__,
+        "package_version": __version__,
     }
 
 
