@@ -16,6 +16,7 @@ from radar_envs.compiled.cuda.arguments import count_words
 from radar_envs.compiled.cuda.arrays import DeviceArray
 from radar_envs.compiled.cuda.compiler import cubin_of, entry_name, ptx_of
 from radar_envs.compiled.devices import move
+from radar_envs.compiled.stages import over_batch
 
 NETWORK, LOCALIZATION = "radar/QuietTracking-v0", "radar/StapLocalization-v0"
 H100 = (9, 0)
@@ -27,6 +28,11 @@ CASES |= {
         {"poisson_nodes": True, "latency_median_s": 0.6, "classes": "oracle", **SAME_STEP},
     ),
     "roaming site": (LOCALIZATION, {"site": "random", **SAME_STEP}),
+}
+CASES |= {
+    f"{task} with every group": (task, {"view": "agents", **SAME_STEP, **opponents})
+    for task in TASKS
+    if (opponents := getattr(TASKS[task].simulator_type, "agent_opponents", None))
 }
 
 
@@ -72,8 +78,10 @@ def test_a_task_agrees_with_the_cpu_stays_on_the_gpu_and_compiles(
 
     launched = dict.fromkeys(getattr(card, "launched", ()))
     if launched and hasattr(cpu.simulator, "pipeline"):
-        names = {kernel.__name__ for kernel, _ in launched}
-        assert names >= {stage.run.__name__ for stage in cpu.simulator.pipeline.stages}
+        pipeline = cpu.simulator.pipeline
+        used = np.bitwise_or.reduce([pipeline.step, *pipeline.reset])
+        stages = [stage for bit, stage in enumerate(pipeline.stages) if used >> bit & 1]
+        assert dict(launched.keys()).keys() >= {over_batch(s, pipeline.one_world) for s in stages}
     for kernel, layout in launched:
         gc.collect()
         gc.freeze()  # or each later collection would walk through torch and every earlier kernel
