@@ -1,4 +1,6 @@
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -304,3 +306,17 @@ def test_two_demos_begun_in_one_second_get_folders_of_their_own(tmp_path, monkey
         with pytest.raises(KeyboardInterrupt):
             runpy.run_path(str(EXAMPLES / "demo.py"))
     assert len(set(folders)) == 3
+
+
+def test_the_shipped_weights_beat_static_cover_without_torch():
+    script = f"""
+import sys
+sys.modules["torch"] = None
+from radar_baselines import load_policy
+from radar_envs import evaluate
+for name in ("static-cover", "mappo", "mappo-central"):
+    scores = evaluate(load_policy(name, {TASK.id!r}), {TASK.id!r}, 12, workers=1, n_epochs=2)
+    print(scores["return"].mean)
+"""
+    cover, *learned = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert min(learned) > cover
