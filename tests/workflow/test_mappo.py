@@ -16,7 +16,7 @@ from radar_baselines.mappo.inputs import Reader
 from radar_baselines.mappo.learner import generalised_advantages, without_shared_luck
 from radar_baselines.mappo.optimiser import Soap
 from radar_baselines.mappo.policy import GraphActor
-from radar_baselines.mappo.recipe import POLICIES, find_recipe
+from radar_baselines.mappo.recipe import find_recipe
 from radar_baselines.mappo.training import plan_seeds, train
 from radar_envs import evaluate
 from radar_envs.network.layout import N_NODE_ENTRIES, Observation, TrackState, split_state
@@ -24,6 +24,7 @@ from radar_envs.policy import observations_for
 from radar_envs.tasks import find_task
 
 TASK = find_task("radar/QuietTracking-v0")
+POLICIES = ("mappo", "mappo-central")
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = {"n_nodes": 4, "region_km": 5, "n_epochs": 1, "epoch_s": 5, "threads": 1}
 
