@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from benchmarks import interfaces
+from benchmarks import interfaces, own_sensor
 from benchmarks.peers import namf, spread
 from benchmarks.peers.stone_soup import stone_soup_network
 from benchmarks.report import Table, rounded, verdict
@@ -10,10 +10,13 @@ from benchmarks.timing import Workload, rates
 from radar_envs import TASKS
 
 NETWORK, STAP = "radar/ModeSelection-v0", "radar/StapLocalization-v0"
+WATCH, QUIET = "radar/SilentWatch-v0", "radar/QuietTracking-v0"
 WORLDS = 256
+WATCH_RADAR_SHARE = 0.1  # about what good policies use; bearings cost more than returns
 
 # Ours, the peer, and the ratio that we hold ourselves to.
 PAIRS = [
+    ("SilentWatch, 256 worlds", "VMAS `simple_spread`, 16 agents, 256 worlds", 2),
     ("Network, 256 worlds", "VMAS `simple_spread`, 20 agents, 256 worlds", 2),
     ("Network, 256 worlds, all nodes radiating", "Stone Soup GM-PHD at the same 20 nodes", 1200),
     ("Network, 256 worlds", "JaxMARL `simple_spread`, 20 agents, 256 worlds", None),
@@ -24,6 +27,7 @@ PAIRS = [
     ("STAP, two threads", "STAP, 256 worlds", 1.7),
     ("Network, SB3 `VecEnv`", "Network, 256 worlds", 0.8),
     ("STAP, SB3 `VecEnv`", "STAP, 256 worlds", 0.8),
+    ("QuietTracking with a user's compiled sensor", "QuietTracking, 256 worlds", 0.9),
 ]
 
 
@@ -36,7 +40,14 @@ def measure(quick: bool) -> Table:
         direct_tensor()
         return 1
 
+    watch_steps = TASKS[WATCH].configure().episode_steps // config.n_epochs
     workloads = {
+        "SilentWatch, 256 worlds": interfaces.vector(WATCH, WORLDS, watch_steps, WATCH_RADAR_SHARE),
+        "VMAS `simple_spread`, 16 agents, 256 worlds": spread.vmas_spread(WORLDS, 16),
+        "QuietTracking, 256 worlds": interfaces.vector(QUIET, WORLDS, epoch // 3),
+        "QuietTracking with a user's compiled sensor": interfaces.vector(
+            own_sensor.TASK, WORLDS, epoch // 3
+        ),
         "Network, 256 worlds": interfaces.vector(NETWORK, WORLDS, epoch),
         "Network, two threads": interfaces.vector(NETWORK, WORLDS, epoch, threads=2),
         "Network, SB3 `VecEnv`": interfaces.sb3(NETWORK, WORLDS, epoch),

@@ -7,17 +7,18 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from benchmarks import interfaces
-from benchmarks.against_peers import NETWORK, STAP
+from benchmarks.against_peers import NETWORK, STAP, WATCH, WATCH_RADAR_SHARE
 from benchmarks.report import Table, rounded, verdict
-from benchmarks.timing import rates
+from benchmarks.interfaces import RADAR_SHARE
+from benchmarks.timing import Workload, rates
 from radar_baselines.learning.runs import load_runs
 from radar_envs import TASKS
 
-TENFOLD = {"n_nodes": 200, "region_km": 10 * math.sqrt(10)}
+ROUNDS = 15
 TRAINING_STEPS = {NETWORK: 800_000, STAP: 40_000}
 FIRST_STEP = (
     "import gymnasium; env = gymnasium.make('radar_envs:{}'); env.reset();"
@@ -27,7 +28,7 @@ FIRST_STEP = (
 
 def measure(quick: bool) -> Table:
     rows = [["What", "Measured", "Target"]]
-    for what, value, unit, limit in (*_scaling(quick), *_start_up(quick)):
+    for what, value, unit, limit in (*_scaling(NETWORK, quick), *_scaling(WATCH, quick), *_start_up(quick)):
         goal = verdict(f"under {limit}{unit}", value < limit)
         rows.append([what, f"{rounded(value)}{unit}", goal])
     for task, steps in TRAINING_STEPS.items():
@@ -38,28 +39,24 @@ def measure(quick: bool) -> Table:
     return rows
 
 
-def _scaling(quick: bool) -> Iterator[tuple[str, float, str, float]]:
-    config = TASKS[NETWORK].configure()
-    epochs, epoch = 2 if quick else config.n_epochs, config.steps_per_epoch
-    small, large = rates(
-        {
-            "small": interfaces.vector(NETWORK, 40, epoch),
-            "large": interfaces.vector(NETWORK, 4, epoch, **TENFOLD),
-        },
-        epochs,
-        0,
-        "Ten times the area",
-    ).values()
-    yield "Time a step at ten times the area (200 nodes, 300 targets)", small / large, "×", 15
-    small_bytes = _bytes_a_world(250, epochs * epoch)
-    large_bytes = _bytes_a_world(25, epochs * epoch, **TENFOLD)
-    yield "Memory at ten times the area", large_bytes / small_bytes, "×", 15
-    yield "Memory that a default network world holds after an episode", small_bytes / 1e6, " MB", 1
+def _scaling(task: str, quick: bool) -> Iterator[tuple[str, float, str, float]]:
+    """A run is one whole episode, in rounds."""
+    config, name = TASKS[task].configure(), task.split("/")[1][:-3]
+    steps = config.episode_steps // ROUNDS
+    rounds, share = 2 if quick else ROUNDS, WATCH_RADAR_SHARE if task == WATCH else RADAR_SHARE
+    small = partial(interfaces.vector, task, calls=steps, radar_share=share)
+    large = partial(small, n_nodes=10 * config.n_nodes, region_km=math.sqrt(10) * config.region_km)
+    rate = rates({"small": small(40), "large": large(4)}, rounds, 0, "Ten times the area")
+    yield f"{name}: time a step at ten times the area", rate["small"] / rate["large"], "×", 15
+    small_bytes = _bytes_a_world(small, 100, rounds * steps)
+    large_bytes = _bytes_a_world(large, 10, rounds * steps)
+    yield f"{name}: memory at ten times the area", large_bytes / small_bytes, "×", 15
+    yield f"{name}: memory that a world holds after an episode", small_bytes / 1e6, " MB", 1
 
 
-def _bytes_a_world(worlds: int, steps: int, **settings: Any) -> float:
+def _bytes_a_world(make: Callable[[int], Workload], worlds: int, steps: int) -> float:
     tracemalloc.start()
-    workload = interfaces.vector(NETWORK, worlds, **settings)
+    workload = make(worlds)
     for _ in range(steps):
         workload.run()
     held_bytes, _ = tracemalloc.get_traced_memory()
@@ -68,7 +65,7 @@ def _bytes_a_world(worlds: int, steps: int, **settings: Any) -> float:
 
 
 def _start_up(quick: bool) -> Iterator[tuple[str, float, str, float]]:
-    for family, task in (("network", NETWORK), ("STAP", STAP)):
+    for family, task in (("ModeSelection", NETWORK), ("SilentWatch", WATCH), ("STAP", STAP)):
         command = ["-c", FIRST_STEP.format(task)]
         yield f"Import to first step, {family}", _median_s(command), " s", 2
         if not quick:

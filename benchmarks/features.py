@@ -12,21 +12,19 @@ from typing import Any
 import numpy as np
 
 from benchmarks import interfaces, sample_files
-from benchmarks.against_peers import NETWORK, STAP
+from benchmarks.against_peers import NETWORK, QUIET, STAP, WATCH, WATCH_RADAR_SHARE
 from benchmarks.report import Table, rounded
 from benchmarks.timing import Workload, on_cores, rates
 from radar_baselines import baseline_names, load_policy
 from radar_baselines.stap.training import train
 from radar_envs import TASKS, evaluate
-from radar_envs.policy import observations_for
+from radar_envs.policy import act_on, observations_for
 from radar_envs.runs.parallel import library_threads
 from radar_envs.runs.progress import progress_bar
 from radar_envs.stap.dataset import write_dataset
 from radar_envs.world.flights import read_flights
 
-QUIET, ADAPTATION, SEARCH = (
-    f"radar/{name}-v0" for name in ("QuietTracking", "StapAdaptation", "StapSearch")
-)
+ADAPTATION, SEARCH = "radar/StapAdaptation-v0", "radar/StapSearch-v0"
 NODES, WORLDS = (3, 90), (3, 700)
 
 # What is counted, what the two sizes count, the sizes, and the workload at a size.
@@ -38,7 +36,7 @@ def measure(quick: bool) -> Table:
     seconds = 0.05 if quick else 1.0
     with tempfile.TemporaryDirectory() as folder:
         features = [*_stepping(Path(folder)), *_jobs(Path(folder))]
-        deciders = [(task, name) for task in (QUIET, STAP, SEARCH) for name in baseline_names(task)]
+        deciders = [(task, name) for task in (WATCH, QUIET, STAP, SEARCH) for name in baseline_names(task)]
         with progress_bar("Each feature", len(features) + len(deciders)) as advance:
             for what, unit, sizes, make in features:
                 speeds = [rates({what: make(size)}, 1, seconds, None)[what] for size in sizes]
@@ -74,6 +72,9 @@ def _stepping(folder: Path) -> Iterator[Feature]:
     )
     yield "AEC: whole cycles", "nodes", NODES, lambda n: interfaces.aec(QUIET, **_area(n))
     yield "Network `reset`: worlds", "worlds", WORLDS, _resetting
+    watch = partial(vector, WATCH, radar_share=WATCH_RADAR_SHARE)
+    yield "SilentWatch: steps", "worlds", WORLDS, watch()
+    yield "The same over hills", "worlds", WORLDS, watch(terrain_relief_m=60)
     yield "QuietTracking: steps", "worlds", WORLDS, vector(QUIET)
     late = vector(QUIET, latency_median_s=1.5, latency_sigma=1)
     yield "The same with latency", "worlds", WORLDS, late
@@ -161,7 +162,7 @@ def _decisions_per_s(task: str, name: str, worlds: int, seconds: float) -> float
                 running[:] = True
             observations = observations_for(policy, simulator)
             started_s = time.perf_counter()
-            actions = policy.act(observations)
+            actions = act_on(policy, observations, simulator)
             spent_s.append(time.perf_counter() - started_s)
             deadline_s = min(deadline_s, time.perf_counter() + seconds / 2)
             simulator.step(actions, running)

@@ -18,8 +18,10 @@ def random_actions(simulator: Simulator, radar_share: float = RADAR_SHARE) -> It
     """Drawn beforehand, as the peers' are."""
     shape = (61, simulator.n_worlds, *simulator.action_space.shape)
     draws = np.random.default_rng(0).random(shape, np.float32)
-    is_network = isinstance(simulator, TeamSimulator)
-    return itertools.cycle((draws < radar_share).astype(np.int8) if is_network else 2 * draws - 1)
+    if not isinstance(simulator, TeamSimulator):
+        return itertools.cycle(2 * draws - 1)
+    looks = np.random.default_rng(1).integers(1, simulator.agent_action_space.n, shape, np.int8)
+    return itertools.cycle((draws < radar_share) * looks)
 
 
 def vector(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import rasterio
 
-from radar_envs.stap.geometry import ORIGIN_DEG
+from radar_envs.world.terrain import DEFAULT_ORIGIN_DEG
 
 _ROWS_A_FLIGHT = 250
 
@@ -31,7 +31,7 @@ def flights(folder: Path, rows: int) -> Path:
 def terrain(folder: Path, side: int) -> Path:
     """Rolling hills in a one-degree GeoTIFF around site O."""
     waves = np.sin(np.linspace(0, 150, side, dtype=np.float32))
-    latitude, longitude = ORIGIN_DEG
+    latitude, longitude = DEFAULT_ORIGIN_DEG
     transform = rasterio.Affine(1 / side, 0, longitude - 0.5, 0, -1 / side, latitude + 0.5)
     path = folder / f"terrain-{side}.tif"
     with rasterio.open(path, "w", "GTiff", side, side, 1, "EPSG:4326", transform, "int16") as tile:

@@ -15,6 +15,7 @@ from radar_envs.simulator import Simulator
 WORLDS = 64
 ALLOWED_GROWTH_MIB = 8
 RUNS = {
+    "radar/SilentWatch-v0": {"latency_median_s": 1.0, "terrain_relief_m": 60},
     "radar/QuietTracking-v0": {"latency_median_s": 0.5},
     "radar/StapLocalization-v0": {"scnr_db": (-20, 20)},
 }

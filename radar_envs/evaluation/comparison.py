@@ -74,7 +74,7 @@ def compare(
         scheduler: The address of a Dask cluster to use instead. The results are the same.
         config: The task's settings.
     """
-    task = with_fixed_policies(task, fixed_policies)
+    task = with_fixed_policies(task, fixed_policies, **config)
     check_whole_number("episodes", episodes, 1, MAX_EPISODES)
     check_whole_number("seed", seed, 0, 2**64 - 1)
     settings = json.loads(task.configure(**config).model_dump_json(exclude={"threads"}))

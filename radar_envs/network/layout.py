@@ -110,11 +110,6 @@ class NodeView(NamedTuple):
     neighbours: NDArray[np.float32]  # (..., observed_neighbours, NeighbourState), nearest first
 
 
-def observation_size(observed_tracks: int, observed_neighbours: int) -> int:
-    rows = observed_tracks * N_TRACK_ENTRIES + observed_neighbours * N_NEIGHBOUR_ENTRIES
-    return N_NODE_ENTRIES + rows
-
-
 def split_observation(
     observations: Any, observed_tracks: int, observed_neighbours: int
 ) -> NodeView:

@@ -7,9 +7,7 @@ import math
 
 import numpy as np
 
-from radar_envs.world.terrain import DEFAULT_ORIGIN_DEG
 
-ORIGIN_DEG = DEFAULT_ORIGIN_DEG
 SCENE_CENTRE_M = (16_635.0, 14_080.0)
 SITES_M = {  # Table II's latitudes and longitudes, in Table III's order
     "O": (0.0, 0.0),

@@ -10,7 +10,7 @@ from radar_envs.tasks import Task
 # A shifted condition plays this share of the episodes.
 SHIFTED_SHARE = 1 / 3
 MIN_SEEDS = 3
-LEARNED = {"ppo", "mappo", "mappo-central", "cnn", "cnn-fsl", "posterior-net", "in-context"}
+LEARNED = {"ppo", "mappo", "mappo-central", "mappo-blind", "cnn", "cnn-fsl", "posterior-net", "in-context"}
 
 _NETWORK_SHIFTS = (
     {"n_nodes": 10},
@@ -40,6 +40,19 @@ class Protocol:
 
 
 PROTOCOLS = {
+    "radar/SilentWatch-v0": Protocol(
+        120,
+        (
+            {"n_nodes": 9},
+            {"n_nodes": 36},
+            {"target_density_per_km2": 0.2},
+            {"latency_median_s": 2.0},
+            {"terrain_relief_m": 60.0},
+            {"esm_time_overlap": 0.0},
+        ),
+        ("listen-only", "periodic", "static-cover", "blind-search", "mappo-blind"),
+        "**Open.** Neither the best schedule nor a useful bound is known.",
+    ),
     "radar/ModeSelection-v0": Protocol(
         60,
         _NETWORK_SHIFTS,

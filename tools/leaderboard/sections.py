@@ -52,7 +52,7 @@ def trainings(records: Path) -> list[list[Run]]:
 
 
 def _kind(policy: str, protocol: Protocol) -> str:
-    return "learned" if policy in LEARNED else "blind" if policy in protocol.blind else _KINDS[1]
+    return "blind" if policy in protocol.blind else "learned" if policy in LEARNED else _KINDS[1]
 
 
 def _row(scores: Results, policy: str, leader: str) -> dict[str, str]:

@@ -57,7 +57,7 @@ class StaticCover(Policy):
     With `sectors`, each sweeps its sectors in turn. It reads only the positions in `state()`.
     """
 
-    share: Annotated[float, Field(ge=0, le=1)] = 0.06
+    share: Annotated[float, Field(ge=0, le=1)] = 0.02
     sectors: Switch = 1
 
     central = True

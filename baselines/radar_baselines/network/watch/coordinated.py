@@ -50,10 +50,10 @@ class Coordinated(Search, Policy):
 
     search_m: float = 800.0
     shared_weight: Annotated[float, Field(ge=0, le=1)] = 0.3
-    round_weight: float = 0.8
+    round_weight: float = 0.62
     track_weight: float = 3.5
-    sharp_m: float = 15.0
-    noise_weight: float = 0.5
+    sharp_m: float = 7.5
+    noise_weight: float = 0.34
     heard_weight: float = 0.5
     doubt_m: float = 130.0
 

@@ -25,10 +25,12 @@ BLIND_ENTRIES = (
 )
 
 _MAPPO = MappoRecipe(
-    costs={"cost_share": 1.0},
+    # At the full price a node seldom looks, since the tracks that it finds also pay its neighbours.
+    costs={"cost_share": 0.5, "local_gospa_m": 0.5},
+    warm_up_steps=300,
     gamma=0.95,
     gae_lambda=0.85,
-    entropy_weight=0.02,
+    entropy_weight=0.04,
     rollout_steps=16,
     choice_rows=(FIRST_SECTOR_ENTRY, N_SECTOR_ENTRIES),
     idle_logit=4.0,
