@@ -28,7 +28,11 @@ FIRST_STEP = (
 
 def measure(quick: bool) -> Table:
     rows = [["What", "Measured", "Target"]]
-    for what, value, unit, limit in (*_scaling(NETWORK, quick), *_scaling(WATCH, quick), *_start_up(quick)):
+    for what, value, unit, limit in (
+        *_scaling(NETWORK, quick),
+        *_scaling(WATCH, quick),
+        *_start_up(quick),
+    ):
         goal = verdict(f"under {limit}{unit}", value < limit)
         rows.append([what, f"{rounded(value)}{unit}", goal])
     for task, steps in TRAINING_STEPS.items():

@@ -36,7 +36,9 @@ def measure(quick: bool) -> Table:
     seconds = 0.05 if quick else 1.0
     with tempfile.TemporaryDirectory() as folder:
         features = [*_stepping(Path(folder)), *_jobs(Path(folder))]
-        deciders = [(task, name) for task in (WATCH, QUIET, STAP, SEARCH) for name in baseline_names(task)]
+        deciders = [
+            (task, name) for task in (WATCH, QUIET, STAP, SEARCH) for name in baseline_names(task)
+        ]
         with progress_bar("Each feature", len(features) + len(deciders)) as advance:
             for what, unit, sizes, make in features:
                 speeds = [rates({what: make(size)}, 1, seconds, None)[what] for size in sizes]

@@ -15,6 +15,11 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "trainers"
 SHORT = {"n_epochs": 2, "epoch_s": 5}
 
 
+def short(task):
+    fields = task.simulator_type.settings_type.model_fields
+    return {name: value for name, value in (SHORT | {"episode_s": 10}).items() if name in fields}
+
+
 def main_of(name):
     return runpy.run_path(str(EXAMPLES / f"{name}.py"))["main"]
 
@@ -49,7 +54,7 @@ def test_torchrl_accepts_the_specs_of_every_task():
     for task in TASKS.values():
         check_env_specs(GymWrapper(gymnasium.make(task.id)))
         if task.multi_agent:
-            env = pettingzoo.make("parallel", task.id, n_nodes=3, **SHORT)
+            env = pettingzoo.make("parallel", task.id, n_nodes=3, **short(task))
             wrapped = PettingZooWrapper(env, return_state=True, categorical_actions=True)
             check_env_specs(wrapped)
             assert len(wrapped.rollout(100)) == env.config.episode_steps
@@ -72,7 +77,7 @@ def test_minari_reloads_episodes_that_the_recovered_environment_replays(
     task, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    dataset = main_of("minari_record")(2, task.id, **(SHORT if task.multi_agent else {}))
+    dataset = main_of("minari_record")(2, task.id, **short(task))
     assert dataset.total_episodes == 2
     episode, env = dataset[1], dataset.recover_environment()
     env.reset(seed=1)

@@ -10,7 +10,16 @@ from radar_envs.tasks import Task
 # A shifted condition plays this share of the episodes.
 SHIFTED_SHARE = 1 / 3
 MIN_SEEDS = 3
-LEARNED = {"ppo", "mappo", "mappo-central", "mappo-blind", "cnn", "cnn-fsl", "posterior-net", "in-context"}
+LEARNED = {
+    "ppo",
+    "mappo",
+    "mappo-central",
+    "mappo-blind",
+    "cnn",
+    "cnn-fsl",
+    "posterior-net",
+    "in-context",
+}
 
 _NETWORK_SHIFTS = (
     {"n_nodes": 10},

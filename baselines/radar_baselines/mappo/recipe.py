@@ -20,6 +20,9 @@ class MappoRecipe(Keywords):
         {},
         description="Weights of the `info` terms that a node pays; if none, it earns its reward.",
     )
+    entry_costs: dict[NonNegativeInt, float] = Field(
+        {}, description="Weights of its own observation's entries, which a node pays as well."
+    )
     node_counts: tuple[PositiveInt, ...] = Field(
         (),
         description="`n_nodes` for each rollout in turn, where the task's is the first of these.",
@@ -88,7 +91,7 @@ def find_recipe(task: Task, policy: str = "mappo") -> MappoRecipe:
     recipe: MappoRecipe = recipes.get(policy, recipes["mappo"])
     own = task.replacements
     if own and own.reward:
-        recipe = recipe.changed(costs={})
+        recipe = recipe.changed(costs={}, entry_costs={})
     if own and own.observation and policy != "mappo-central":
         recipe = recipe.changed(
             observed_tracks=0,

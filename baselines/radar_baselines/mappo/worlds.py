@@ -101,6 +101,9 @@ class TrainingWorlds:
                 last_cost = self._tensor(infos["final_info"][name]).reshape(cost.shape)
                 cost = torch.where(self._ended[:, None] > 0, last_cost, cost)
             rewards -= weight * cost
+        if shaping := self._recipe.entry_costs:
+            entries = self.reader.node_entries(self._state())[..., list(shaping)]
+            rewards = rewards - entries @ self._tensor(list(shaping.values()))
         return rewards, task_rewards
 
     def _look(self, last_reward: Tensor) -> None:

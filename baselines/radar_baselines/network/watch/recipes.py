@@ -25,8 +25,12 @@ BLIND_ENTRIES = (
 )
 
 _MAPPO = MappoRecipe(
-    # At the full price a node seldom looks, since the tracks that it finds also pay its neighbours.
-    costs={"cost_share": 0.5, "local_gospa_m": 0.5},
+    steps=14_000_000,
+    # A find pays for minutes, far past the discount, so looks are cheaper and unseen targets cost.
+    costs={"cost_share": 0.62, "local_gospa_m": 0.38},
+    entry_costs=dict.fromkeys(
+        range(FIRST_SECTOR_ENTRY + Sector.OWN_UNSEEN, N_ENTRIES, N_SECTOR_ENTRIES), 0.3
+    ),
     warm_up_steps=300,
     gamma=0.95,
     gae_lambda=0.85,
@@ -38,4 +42,7 @@ _MAPPO = MappoRecipe(
     depth=1,
 )
 
-MAPPO_RECIPES = {"mappo": _MAPPO, "mappo-blind": _MAPPO.changed(entries=BLIND_ENTRIES)}
+MAPPO_RECIPES = {
+    "mappo": _MAPPO,
+    "mappo-blind": _MAPPO.changed(steps=4_000_000, entries=BLIND_ENTRIES, entry_costs={}),
+}
