@@ -24,18 +24,31 @@ validation:
 nav:
   - index.md
   - getting-started.md
-  - Tasks:
-      - tasks/mode-selection.md
+  - Radar networks:
+      - tasks/silent-watch.md
       - tasks/quiet-tracking.md
+      - tasks/mode-selection.md
       - network-model.md
+  - Airborne radar:
+      - tasks/stap-tracking.md
+      - tasks/stap-calibration.md
+      - tasks/stap-search.md
       - tasks/stap-localization.md
       - tasks/stap-adaptation.md
-      - tasks/stap-search.md
+      - space-time.md
+      - stap-validation.md
   - Using it:
       - interfaces.md
+      - training.md
       - trainers.md
+      - gpu.md
       - comparing.md
+      - sweeps.md
+  - Bringing your own:
+      - data.md
+      - files.md
       - extending.md
+      - own-stages.md
   - leaderboard.md
   - performance.md
   - The papers:
