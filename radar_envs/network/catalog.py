@@ -22,4 +22,9 @@ NETWORK_TASKS = (
         "Listen or light a sector at each node, for good tracks at little radar time",
         "radar_envs.network.tasks.silent_watch:SilentWatch",
     ),
+    _task(
+        "radar/SpectrumSharing-v0",
+        "Listen or pick a channel at each node, among neighbours and jammers",
+        "radar_envs.network.tasks.spectrum_sharing:SpectrumSharing",
+    ),
 )

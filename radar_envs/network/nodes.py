@@ -44,6 +44,13 @@ class Node(Record):
 
 
 @compiled
+def set_mode(node: Node, radiates: bool) -> None:
+    node.mode = radiates
+    node.radar_steps += radiates
+    node.steps_since_radar = 0 if radiates else node.steps_since_radar + 1
+
+
+@compiled
 def covers(node: Node, east_m: float, north_m: float, region_m: float) -> bool:
     """Whether a place, given from the node, is within its coverage and within the region."""
     x_m, y_m = node.position_m[0] + east_m, node.position_m[1] + north_m

@@ -18,7 +18,7 @@ from radar_envs.network.layout import Observation
 from radar_envs.network.link import draw_arrival, free_slot, receive_reports, send_report
 from radar_envs.network.memory import NodeScratch, Worlds, WorldScratch
 from radar_envs.network.model import Model
-from radar_envs.network.nodes import covers
+from radar_envs.network.nodes import covers, set_mode
 from radar_envs.network.observations import observe_node
 from radar_envs.network.picture import drop_strays, gather_estimates, give_ids, share_pools
 from radar_envs.network.purposes import CLUSTERING, LINK, SENSORS
@@ -51,12 +51,10 @@ _PREFETCHED_DETECTIONS = 20
 @compiled
 def apply_action(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None:
     node = world.nodes[index]
-    node.mode = world.actions[index]
-    node.radar_steps += node.mode
+    set_mode(node, world.actions[index] > 0)
     for row in range(0, min(_PREFETCHED_DETECTIONS, world.detections.shape[1]) * node.mode, 5):
         prefetch(world.detections[index, row])
     prefetch(world.births[index, 0])
-    node.steps_since_radar = 0 if node.mode else node.steps_since_radar + 1
 
 
 @compiled

@@ -1,6 +1,6 @@
 """Baselines and experiments for the cognitive radar network."""
 
-from radar_baselines.network import watch
+from radar_baselines.network import spectrum, watch
 
 _POLICIES = {
     "radar-only": "radar_baselines.network.blind:RadarOnly",
@@ -17,4 +17,5 @@ BASELINES = {
     "radar/ModeSelection-v0": _POLICIES,
     "radar/QuietTracking-v0": _POLICIES,
     "radar/SilentWatch-v0": watch.POLICIES,
+    "radar/SpectrumSharing-v0": spectrum.POLICIES,
 }

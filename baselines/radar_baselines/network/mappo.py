@@ -1,7 +1,8 @@
 """The recipes of `mappo` and `mappo-central` on each network task."""
 
 from radar_baselines.mappo import MappoRecipe
-from radar_baselines.network.watch.recipes import MAPPO_RECIPES
+from radar_baselines.network.spectrum import recipes as spectrum
+from radar_baselines.network.watch import recipes as watch
 from radar_envs.network.layout import Observation
 
 # Short episodes show the learner more layouts of nodes.
@@ -13,7 +14,8 @@ _QUIET_TRACKING = MappoRecipe(
 )
 
 RECIPES = {
-    "radar/SilentWatch-v0": MAPPO_RECIPES,
+    "radar/SilentWatch-v0": watch.MAPPO_RECIPES,
+    "radar/SpectrumSharing-v0": spectrum.MAPPO_RECIPES,
     "radar/ModeSelection-v0": {"mappo": MappoRecipe(steps=400_000, n_worlds=32)},
     "radar/QuietTracking-v0": {
         "mappo": _QUIET_TRACKING.changed(

@@ -29,8 +29,8 @@ _RECIPES = {
         },
     ),
 }
-_RECIPES["radar/SilentWatch-v0"] = _RECIPES["radar/QuietTracking-v0"]
 
 
 def recipe(task_id: str) -> PpoRecipe:
-    return _RECIPES[task_id]
+    """The tasks that ship no PPO borrow QuietTracking's."""
+    return _RECIPES.get(task_id, _RECIPES["radar/QuietTracking-v0"])

@@ -1,7 +1,7 @@
 """Good tracks at little radar time, where listening and feedback decide the score."""
 
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -29,23 +29,27 @@ class SilentWatch(StagedSimulator):
         **COST_TERMS,
     }
     reward_term = TEAM_REWARD
-    table_names = tuple(tables.TABLES)
+    table_makers: ClassVar[Mapping[str, Any]] = tables.TABLES
+    table_names = tuple(table_makers)
     truth_tables = frozenset({"targets", "interceptors"})
     config: WatchSettings
 
     def __init__(self, config: WatchSettings, n_worlds: int) -> None:
-        super().__init__(config, n_worlds, initial_capacity(config))
+        super().__init__(config, n_worlds, self._first_capacity(config))
         self.model = describe_model(config, self.room.births)
         self.agent_observation_space = spaces.Box(0, 1, self._observation_edges()[1:], np.float32)
         self.agent_action_space = spaces.Discrete(1 + ACTIONS_A_LEVEL * len(config.power_levels))
         self.observation_space = spaces.Box(0, 1, self.worlds.state.shape[1:], np.float32)
+
+    def _first_capacity(self, config: Any) -> Capacity:
+        return initial_capacity(config)
 
     def _room_needed(self) -> Capacity:
         most = int(self.worlds.status["filter"]["n_tracks"].max())
         return self.room._replace(tracks=self.room.births + most + most // 4)
 
     def table(self, name: str) -> Terms:
-        return tables.TABLES[name](self.worlds, self.config)
+        return self.table_makers[name](self.worlds, self.config)
 
     def episode_metrics(self) -> Terms:
         status = self.worlds.status

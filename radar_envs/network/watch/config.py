@@ -16,7 +16,7 @@ class WatchClass(TargetClass):
     cross_section_m2: float = Field(0.1, gt=0, le=1e4, description="Mean radar cross-section.")
 
 
-def _as_fields(kind: Any) -> Any:
+def as_fields(kind: Any) -> Any:
     return dict(kind) if isinstance(kind, TargetClass) else kind
 
 
@@ -105,7 +105,7 @@ class WatchSettings(TerrainSettings, CommonSettings):
 
     target_density_per_km2: float = _default("target_density_per_km2", 0.07)
     death_rate_per_s: float = _default("death_rate_per_s", 0.0033)
-    target_classes: tuple[Annotated[WatchClass, BeforeValidator(_as_fields)], ...] = Field(
+    target_classes: tuple[Annotated[WatchClass, BeforeValidator(as_fields)], ...] = Field(
         WATCH_CLASSES, min_length=1, max_length=MAX_CLASSES, description="The true classes."
     )
     vertical_noise_ratio: float = _default("vertical_noise_ratio", 0.2)

@@ -18,6 +18,8 @@ from radar_envs.network.link import Link
 from radar_envs.network.model import state_track_slots
 from radar_envs.network.nodes import Node
 from radar_envs.network.scoring import N_TERMS, Scores, Totals
+from radar_envs.network.spectrum.jammers import MEAN_HEARD, Jammer
+from radar_envs.network.spectrum.layout import N_HEARD_ENTRIES
 from radar_envs.network.watch.config import WatchSettings
 from radar_envs.network.watch.layout import N_ENTRIES
 from radar_envs.network.watch.model import (
@@ -34,8 +36,9 @@ from radar_envs.tracking.fusion import FusedTrack
 from radar_envs.tracking.tracks import Filter, KnownClass, Track
 from radar_envs.world.targets import Population, Target
 
-EXPOSED = N_TERMS  # a further row of `terms`
-N_STATE_ENTRIES = N_ENTRIES + len(NodeState)
+EXPOSED, NOISE_RISE_DB, LOST_AREA, COLLIDED = range(N_TERMS, N_TERMS + 4)  # more rows of `terms`
+JAMMED, RADIATING = range(2)  # in a step of the waterfall
+_WATERFALL_STEPS = 40
 
 
 class Status(Record):
@@ -53,6 +56,9 @@ class Status(Record):
     radar_use: f8
     passive_tracks: f8
     shown_tracks: f8
+    looks: f8
+    collisions: f8
+    noise_rise_db: f8
 
 
 class WatchScores(Scores):
@@ -64,7 +70,9 @@ class Beam(Record):
     """What a node did in the last step."""
 
     power: f8  # its share of the full power, or 0
+    interference: f8  # over its receiver's noise
     sector: i4
+    channel: i4
     n_cells: i4  # of the map, that it can see
 
 
@@ -86,6 +94,9 @@ class Capacity(NamedTuple):
     looks: int
     births: int  # in one step
     tracks: int
+    entries: int = N_ENTRIES
+    channels: int = 0  # where radars do not interfere
+    jammers: int = 0
 
 
 def initial_capacity(config: WatchSettings) -> Capacity:
@@ -151,6 +162,16 @@ class Worlds(NamedTuple):
     track_points: Records[Point]
     samples: Records[Sample]
     library: Records[KnownClass]
+    # The spectrum, in arrays that are empty without channels
+    jammers: Records[Jammer]
+    jammer_actions: Array
+    jammer_observations: Array
+    jamming: Array  # each jammer's share of its power, on each channel
+    heard: Array  # by each jammer
+    paths: Array
+    interference: Array
+    jammer_bearings: Array
+    waterfall: Array
     # Scores, and what agents see
     scores: Any
     terms: Array
@@ -164,12 +185,14 @@ def one_world(w: Worlds, i: Any) -> Worlds:
         w[0][i], w[1][i], w[2][i], w[3][i], w[4][i], w[5][i], w[6][i], w[7][i], w[8][i], w[9][i],
         w[10][i], w[11][i], w[12][i], w[13][i], w[14][i], w[15][i], w[16][i], w[17][i], w[18][i],
         w[19][i], w[20][i], w[21][i], w[22][i], w[23][i], w[24][i], w[25][i], w[26][i],
+        w[27][i], w[28][i], w[29][i], w[30][i], w[31][i], w[32][i], w[33][i], w[34][i], w[35][i],
     )  # fmt: skip
 
 
 def world_shapes(config: WatchSettings, room: Capacity) -> dict[str, tuple[Any, ...]]:
     """The type and then the shape of one world's part of each array."""
     nodes, starts = room.nodes, n_starts(1000 * config.region_km)
+    jammers, channels = room.jammers, room.channels
     return {
         "status": (Status,),
         "keys": (np.uint64,),
@@ -194,12 +217,23 @@ def world_shapes(config: WatchSettings, room: Capacity) -> dict[str, tuple[Any, 
         "track_points": (Point, room.tracks),
         "samples": (Sample, room.samples),
         "library": (KnownClass, MAX_CLASSES + 1),
+        "jammers": (Jammer, jammers),
+        "jammer_actions": (np.int8, jammers, channels),
+        "jammer_observations": (np.float32, jammers, channels * N_HEARD_ENTRIES),
+        "jamming": (np.float64, jammers, channels),
+        "heard": (np.float64, jammers, MEAN_HEARD + 1, channels),
+        "paths": (np.float32, nodes, nodes + jammers if channels else 0),
+        "interference": (np.float64, nodes, channels),
+        "jammer_bearings": (np.float64, nodes, jammers),
+        "waterfall": (np.float32, _WATERFALL_STEPS, 2, channels),
         "scores": (WatchScores,),
-        "terms": (np.float64, EXPOSED + 1, nodes),
-        "observations": (np.float32, nodes, N_ENTRIES),
+        "terms": (np.float64, COLLIDED + 1, nodes),
+        "observations": (np.float32, nodes, room.entries),
         "state": (
             np.float32,
-            nodes * N_STATE_ENTRIES + state_track_slots(config) * N_TRACK_ENTRIES + 1,
+            nodes * (room.entries + len(NodeState))
+            + state_track_slots(config) * N_TRACK_ENTRIES
+            + 1,
         ),
     }
 

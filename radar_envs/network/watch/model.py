@@ -20,6 +20,7 @@ from radar_envs.network.sensors.link_budget import (
     LIGHT_M_S,
     REFERENCE_TEMPERATURE_K,
     detectable_range_m,
+    sensitivity_w,
 )
 from radar_envs.network.watch.config import WatchSettings
 from radar_envs.tracking.central.looks import FASTEST_M_S, EsmModel, RadarModel
@@ -53,6 +54,10 @@ class Constants(Record):
     gospa_cutoff_m: f8
     radar_price_m: f8
     exposure_price_m: f8
+    wavelength_m: f8
+    jammer_power_w: f8
+    jammer_height_m: f8
+    jammer_noise_w: f8  # of its receiver, which is like our ESM's
 
 
 class Equipment(Record):
@@ -62,6 +67,8 @@ class Equipment(Record):
     radar: RadarModel
     esm: EsmModel
     assumed_sigma_rad: f8
+    power_w: f8
+    interference_per_w: f8  # over its noise, from a watt that reaches its sidelobes
     beam_heard_m: f8  # by an interceptor, at full power
     sidelobe_heard_m: f8
 
@@ -72,6 +79,7 @@ class Model(NamedTuple):
     library: Records[KnownClass]  # as an episode begins
     cross_sections_m2: Array
     power_levels: Array
+    jammer_kinds: Array  # to draw from
     traffic: Traffic
     ground: Ground
 
@@ -94,6 +102,8 @@ def describe_model(config: WatchSettings, most_births: int) -> Model:
         gospa_cutoff_m=config.gospa_cutoff_m,
         radar_price_m=config.radar_price_m,
         exposure_price_m=config.exposure_price_m,
+        wavelength_m=LIGHT_M_S / (config.radar_frequency_ghz * 1e9),
+        jammer_noise_w=sensitivity_w(config),
     )
     fill(
         constants["cruising"],
@@ -105,7 +115,16 @@ def describe_model(config: WatchSettings, most_births: int) -> Model:
     _believe(constants["beliefs"], config, traffic, library[-1])
     sizes_m2 = np.array([kind.cross_section_m2 for kind in config.target_classes])
     levels = np.array(config.power_levels)
-    return Model(constants, equip(config), library, sizes_m2, levels, traffic, load_ground(config))
+    return Model(
+        constants,
+        equip(config),
+        library,
+        sizes_m2,
+        levels,
+        np.zeros(0, np.int64),
+        traffic,
+        load_ground(config),
+    )
 
 
 def longest_delay_steps(config: WatchSettings) -> int:
@@ -148,8 +167,10 @@ def equip(config: WatchSettings) -> Records[Equipment]:
     )
     beams = gain / 2  # in the sky: each fills 4π / gain of its 2π steradians
     wavelength_m = LIGHT_M_S / (config.radar_frequency_ghz * 1e9)
-    noise_w_hz = BOLTZMANN_J_K * REFERENCE_TEMPERATURE_K
-    noise_w_hz *= 10 ** ((config.radar_noise_figure_db + config.radar_loss_db) / 10)
+    receiver_w_hz = (
+        BOLTZMANN_J_K * REFERENCE_TEMPERATURE_K * 10 ** (config.radar_noise_figure_db / 10)
+    )
+    noise_w_hz = receiver_w_hz * 10 ** (config.radar_loss_db / 10)
     energy_j = power_w * config.step_s / beams
     cells = (
         beams
@@ -178,12 +199,15 @@ def equip(config: WatchSettings) -> Records[Equipment]:
         false_intercepts=each("false_intercepts_per_step"),
         signal_range_m=[0.0, *signal_range_m],
     )
-    sidelobe_w = power_w * 10 ** (config.radar_sidelobe_gain_db / 10)
+    sidelobe = 10 ** (config.radar_sidelobe_gain_db / 10)
     fill(
         equipment,
+        power_w=power_w,
+        interference_per_w=sidelobe
+        / (receiver_w_hz * LIGHT_M_S / (2 * each("range_resolution_m"))),
         assumed_sigma_rad=np.radians(each("assumed_bearing_sigma_deg")),
         beam_heard_m=detectable_range_m(config, power_w * gain, config.radar_frequency_ghz),
-        sidelobe_heard_m=detectable_range_m(config, sidelobe_w, config.radar_frequency_ghz),
+        sidelobe_heard_m=detectable_range_m(config, power_w * sidelobe, config.radar_frequency_ghz),
     )
     return equipment
 

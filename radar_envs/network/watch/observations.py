@@ -8,12 +8,11 @@ from radar_envs.compiled.arrays import set_all
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.records import Array, Record, clear, local
 from radar_envs.compiled.strips import Strips, find_within
-from radar_envs.network.layout import COUNT_SCALE, N_TRACK_ENTRIES, TrackState
+from radar_envs.network.layout import COUNT_SCALE, N_TRACK_ENTRIES, NodeState, TrackState
 from radar_envs.network.observations import squash, write_fused_track, write_neighbours
 from radar_envs.network.watch.layout import (
     FIRST_SECTOR_ENTRY,
     IDLE_SCALE_S,
-    N_ENTRIES,
     N_SECTOR_ENTRIES,
     UNCERTAINTY_SCALE_M,
     UNSEEN_SCALE,
@@ -21,7 +20,7 @@ from radar_envs.network.watch.layout import (
     Entry,
     Sector,
 )
-from radar_envs.network.watch.memory import N_STATE_ENTRIES, NodeScratch, Worlds, WorldScratch
+from radar_envs.network.watch.memory import NodeScratch, Worlds, WorldScratch
 from radar_envs.network.watch.model import Model
 from radar_envs.network.watch.siting import is_best_placed, snr_per_m2
 from radar_envs.tracking.central.looks import (
@@ -35,6 +34,7 @@ from radar_envs.tracking.tracks import NONE, Track
 from radar_envs.world.ground import in_sight
 
 _UNCLASSIFIED_RADAR_WEIGHT = 0.8  # γ of Eq 46
+_PLACE_ENTRIES = len(NodeState)
 _SCALES = (
     VISIBLE_SCALE_KM2,
     UNSEEN_SCALE,
@@ -82,19 +82,21 @@ def observe(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> No
     own[Entry.ROUND_UNCERTAINTY] = squash(own[Entry.ROUND_UNCERTAINTY], UNCERTAINTY_SCALE_M)
     own[Entry.ROUND_DOUBT] = squash(own[Entry.ROUND_DOUBT], 1.0)
 
-    entries, row = world.observations[index], world.state[index * N_STATE_ENTRIES :]
+    entries, size = world.observations[index], world.observations.shape[1]
     for entry in range(FIRST_SECTOR_ENTRY):
         entries[entry] = own[entry]
-    for sector in range(N_SECTORS):
+    # With channels, their stages have written their own rows in place of the sectors'.
+    for sector in range(0 if world.interference.shape[1] else N_SECTORS):
         for entry in range(N_SECTOR_ENTRIES):
             entries[FIRST_SECTOR_ENTRY + sector * N_SECTOR_ENTRIES + entry] = squash(
                 sectors[sector, entry], _SCALES[entry]
             )
-    for entry in range(N_ENTRIES):
+    row = world.state[index * (size + _PLACE_ENTRIES) :]
+    for entry in range(size):
         row[entry] = entries[entry]
-    row[N_ENTRIES] = node.position_m[0] / constants.airspace.region_m
-    row[N_ENTRIES + 1] = node.position_m[1] / constants.airspace.region_m
-    row[N_ENTRIES + 2] = 0.0  # the centre has all of this already, so it has no age
+    row[size] = node.position_m[0] / constants.airspace.region_m
+    row[size + 1] = node.position_m[1] / constants.airspace.region_m
+    row[size + 2] = 0.0  # the centre has all of this already, so it has no age
 
 
 @compiled
@@ -155,8 +157,9 @@ def _sum_entropies(own: Array, track: Track) -> None:
 def observe_picture(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     """The rest of the state: the tracks that are shown, and how far the episode has come."""
     status, constants, state = world.status, model.constants[0], world.state
-    set_all(state[status.n_nodes * N_STATE_ENTRIES :], 0.0)
-    rows, airspace = state[len(world.nodes) * N_STATE_ENTRIES : -1], constants.airspace
+    width = world.observations.shape[1] + _PLACE_ENTRIES
+    set_all(state[status.n_nodes * width :], 0.0)
+    rows, airspace = state[len(world.nodes) * width : -1], constants.airspace
     for index in range(min(status.centre.n_fused, len(rows) // N_TRACK_ENTRIES)):
         write_fused_track(
             rows[index * N_TRACK_ENTRIES :], world.fused[index], airspace.region_m, airspace.step_s
@@ -168,10 +171,10 @@ def observe_picture(world: Worlds, model: Model, scratch: WorldScratch) -> None:
 def observe_rows(row: Array, edge: int, world: Worlds, index: int, model: Model) -> None:
     """Fill a node's observation, which is zero. Its neighbours' rows begin at `edge`."""
     node, step_s = world.nodes[index], model.constants[0].airspace.step_s
-    for entry in range(N_ENTRIES):
+    for entry in range(world.observations.shape[1]):
         row[entry] = world.observations[index, entry]
     reach_m, last_m2, last = node.coverage_radius_m, -1.0, NONE
-    for start in range(N_ENTRIES, edge, N_TRACK_ENTRIES):
+    for start in range(world.observations.shape[1], edge, N_TRACK_ENTRIES):
         nearest, least_m2 = NONE, reach_m**2
         for each in range(world.status.centre.n_fused):
             place_m = world.fused[each].position_m

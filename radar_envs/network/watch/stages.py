@@ -14,6 +14,7 @@ from radar_envs.network.classes.library import associate_classes
 from radar_envs.network.classes.oracle import nearest_class
 from radar_envs.network.classes.pooling import is_enough
 from radar_envs.network.link import draw_arrival
+from radar_envs.network.nodes import set_mode
 from radar_envs.network.purposes import CLUSTERING, LINK, SENSORS
 from radar_envs.network.scoring import (
     COST_SCALE_M,
@@ -67,9 +68,7 @@ def _tracker(world: Worlds, model: Model, scratch: WorldScratch) -> Tracker:
 @compiled
 def apply_action(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None:
     node, beam, action = world.nodes[index], world.beams[index], int(world.actions[index])
-    node.mode = action > 0
-    node.radar_steps += node.mode
-    node.steps_since_radar = 0 if node.mode else node.steps_since_radar + 1
+    set_mode(node, action > 0)
     beam.power, beam.sector = 0.0, LISTENING
     if node.mode:
         beam.power = model.power_levels[(action - 1) // ACTIONS_A_LEVEL]
@@ -99,7 +98,9 @@ def sense(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None
     )
     look, strips = world.looks[slot, index], Strips(world.strip_starts, world.strip_points)
     look.sector, look.sent_step = beam.sector, status.step
-    look.gain = beam.power * (1 if beam.sector == ALL_ROUND else N_SECTORS)
+    look.gain = (
+        beam.power * (1 if beam.sector == ALL_ROUND else N_SECTORS) / (1 + beam.interference)
+    )
     reach_m = equipment.esm.reach_m if beam.sector == LISTENING else equipment.radar.reach_m
     in_reach = scratch.found[: find_within(scratch.found, strips, place_m, reach_m)]
     stream[0] = stream_key(status, SENSORS, index)

@@ -31,6 +31,11 @@ _OVERSHOOT_M = 400.0  # so that bearings are seen to cross
 
 def draw_watch(world: Worlds, model: Model, config: WatchSettings) -> NDArray[np.uint8]:
     """`world` holds one world's part of each array."""
+    return drawing.finish_map(*map_watch(world, model, config))
+
+
+def map_watch(world: Worlds, model: Model, config: WatchSettings) -> tuple[Axes, list[Any]]:
+    """The map, and the entries of its legend."""
     status, nodes = world.status, world.nodes[: world.status["n_nodes"]]
     title = f"{status['step'] * config.step_s:.0f} s"
     if status["step"]:
@@ -68,7 +73,7 @@ def draw_watch(world: Worlds, model: Model, config: WatchSettings) -> NDArray[np
         (world.interceptors["position_m"], {"marker": "x", "s": 25, "linewidths": 1}),
     ):
         axes.scatter(places_m[:, 0] / 1000, places_m[:, 1] / 1000, color=TRUTH, zorder=4, **style)  # type: ignore[arg-type]
-    return drawing.finish_map(axes, legend)
+    return axes, legend
 
 
 def _draw_looks(axes: Axes, world: Worlds, config: WatchSettings) -> None:

@@ -1,0 +1,1 @@
+"""Channels, mutual interference and jammers, as further stages of a watch."""
