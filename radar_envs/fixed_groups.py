@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from radar_envs.actions import numeric_actions
 from radar_envs.custom import StandIn
-from radar_envs.policy import Policy, act_on, observations_in
+from radar_envs.policy import Policy, act_on, observations_in, require_own_group
 from radar_envs.seeding import Purpose, Seed
 from radar_envs.settings import FixedSettings
 from radar_envs.simulator import Mask, TeamSimulator
@@ -51,6 +51,8 @@ class WithFixedGroups(StandIn):
     def __init__(self, simulator: TeamSimulator, policies: Mapping[str, Policy]) -> None:
         self._inner, self._policies = simulator, dict(policies)
         self.config = simulator.config
+        for name, policy in policies.items():
+            require_own_group(policy, simulator.groups[name])
         free = [group for name, group in simulator.groups.items() if name not in policies]
         if not free:
             raise ValueError(f"fixed_policies leaves none of {list(policies)} to play")

@@ -27,6 +27,8 @@ class Policy(ABC):
 
     central: bool = False
     name: str | None = None
+    # The one group of agents that it can play, where it matters.
+    group: str | None = None
     # Set on the baselines, which cannot read the observations of a user's own task.
     reads_builtin_observations: bool = False
     # Keywords for the agent's observation, where a policy needs more than the task shows.
@@ -52,6 +54,7 @@ class Policy(ABC):
             raise ValueError("a policy chooses for all nodes at once: use the parallel environment")
         simulator = env.unwrapped.simulator
         require_one_group(simulator)
+        require_own_group(self, simulator)
         seeds = spawn_seeds(seed, Purpose.POLICY, range(simulator.n_worlds))
         self.reset(simulator.config, [np.random.default_rng(seed) for seed in seeds])
         by_name, batched = isinstance(env, ParallelEnv), isinstance(env, VectorEnv)
@@ -79,6 +82,15 @@ class Policy(ABC):
             return actions if batched else actions[0]
 
         return choose
+
+
+def require_own_group(policy: Policy, group: Any) -> None:
+    playing = getattr(group, "group_name", None)
+    if policy.group not in (None, playing):
+        raise ValueError(
+            f"'{policy.name or type(policy).__name__}' is a policy for the group '{policy.group}',"
+            f" and cannot play '{playing}'"
+        )
 
 
 def sees_agents(policy: Policy, simulator: Simulator) -> bool:

@@ -217,6 +217,9 @@ class TeamSimulator(Group, Simulator):  # type: ignore[override]
     """
 
     other_groups: Sequence[Group] = ()
+    # For `compare_against`: the settings of each named opponent, and those that let a policy be one.
+    scripted_opponents: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    agent_opponents: ClassVar[Mapping[str, Any]] = {}
 
     @property
     def groups(self) -> dict[str, Group]:

@@ -74,6 +74,7 @@ def load_policy(name: Any, task: "str | Task", **parameters: Any) -> "Policy":
     if name in baselines:
         policy = _baseline(name, task, parameters)
         policy.reads_builtin_observations = True
+        policy.group = "node" if task.multi_agent else None
     elif path.is_dir() and not is_model:
         policy = _training(path, task, parameters)
     elif path.suffix == ".safetensors" and path.is_file():

@@ -19,6 +19,8 @@ from radar_envs.tasks import TASKS, Task
 
 FIXED_BY_TRAINING = (
     "step_s",
+    "n_channels",
+    "power_levels",
     "range_bins",
     "azimuth_cells",
     "elevation_cells",

@@ -1,11 +1,11 @@
 """Which policies can play a task under given settings."""
 
-import copy
 import sys
 from collections.abc import Mapping
 from typing import Any
 
 from radar_baselines.catalog import baseline_names, load_policy
+from radar_envs.evaluation.agents import unused_copy
 from radar_envs.evaluation.episodes import start_episodes
 from radar_envs.evaluation.seeds import TrainingSeeds
 from radar_envs.extras import MissingExtraError
@@ -39,14 +39,6 @@ def faults(
         except ValueError as error:
             found[name] = error
     return found
-
-
-def unused_copy(policy: Policy) -> Policy:
-    """Playing changes a policy's state, and with it the fingerprint that its episodes resume by."""
-    try:
-        return copy.deepcopy(policy)
-    except (TypeError, RuntimeError):  # it holds a lock or a connection
-        return policy
 
 
 def leave_out(name: str, reason: Exception, where: str = "") -> None:

@@ -7,8 +7,9 @@ from contextlib import nullcontext
 from typing import Any
 
 from radar_baselines.catalog import baseline_names, load_policy
-from radar_baselines.lineup import faults, leave_out, loadable_baselines, unused_copy
+from radar_baselines.lineup import faults, leave_out, loadable_baselines
 from radar_baselines.tuning import DEFAULT_TRIALS, MAX_TRIALS, tunable_parameters, tune
+from radar_envs.evaluation.agents import unused_copy
 from radar_envs.evaluation.comparison import (
     MAX_EPISODES,
     check_metrics,

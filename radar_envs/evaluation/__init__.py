@@ -4,6 +4,7 @@ from radar_envs.evaluation.agents import as_policy
 from radar_envs.evaluation.comparison import compare, evaluate
 from radar_envs.evaluation.episodes import run_episodes
 from radar_envs.evaluation.exports import marl_eval_data, rliable_scores
+from radar_envs.evaluation.opponents import compare_against
 from radar_envs.evaluation.results import Results
 from radar_envs.evaluation.sweep_results import Sweep
 
@@ -12,6 +13,7 @@ __all__ = [
     "Sweep",
     "as_policy",
     "compare",
+    "compare_against",
     "evaluate",
     "marl_eval_data",
     "rliable_scores",

@@ -1,5 +1,6 @@
 """Turning whatever a user has into a `Policy`."""
 
+import copy
 import importlib
 import inspect
 import os
@@ -79,6 +80,14 @@ def as_policy(agent: Any, task: str | Task, *, env: Any = None) -> Policy:
         f"{agent!r} is not a policy: give a function of one observation, a Policy,"
         " a Stable-Baselines3 model or its file, or 'module:attribute'"
     )
+
+
+def unused_copy(policy: Policy) -> Policy:
+    """Playing changes a policy's state, and with it the fingerprint that its episodes resume by."""
+    try:
+        return copy.deepcopy(policy)
+    except (TypeError, RuntimeError):  # it holds a lock or a connection
+        return policy
 
 
 def import_named(text: str) -> Any:

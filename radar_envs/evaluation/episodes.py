@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.devices import on_host
-from radar_envs.policy import Policy, actions_of
+from radar_envs.policy import Policy, actions_of, require_own_group
 from radar_envs.runs.parallel import library_threads
 from radar_envs.seeding import Purpose, spawn_seeds
 from radar_envs.simulator import Mask, Simulator, require_one_group
@@ -19,6 +19,7 @@ def start_episodes(
 ) -> None:
     """Reset the simulator and the policy to the episodes `indices`, one a world."""
     require_one_group(simulator)
+    require_own_group(policy, simulator)
     simulator.reset(spawn_seeds(seed, purpose, indices))
     seeds = spawn_seeds(seed, Purpose.POLICY, indices)
     policy.reset(simulator.config, [np.random.default_rng(seed) for seed in seeds])

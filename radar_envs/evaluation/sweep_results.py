@@ -75,6 +75,11 @@ class Sweep:
         table = format_table(cells, style)
         return table if style == "latex" else f"{caption}\n\n{table}"
 
+    def to_json(self) -> str:
+        """Each value's results, as `Results.to_json` gives them."""
+        pairs = zip(self._value_labels, self.results, strict=True)
+        return json.dumps({value: json.loads(each.to_json()) for value, each in pairs}, indent=1)
+
     def __repr__(self) -> str:
         return self.table()
 

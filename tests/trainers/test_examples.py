@@ -85,3 +85,8 @@ def test_minari_reloads_episodes_that_the_recovered_environment_replays(
     assert np.array_equal([step[0] for step in steps], episode.observations[1:])
     assert np.array_equal([step[1] for step in steps], episode.rewards)
     assert episode.infos.keys() == steps[0][4].keys()
+
+
+def test_self_play_trains_both_teams():
+    for model in main_of("self_play")(1, 1, n_nodes=2, episode_s=10):
+        assert model._n_updates > 0

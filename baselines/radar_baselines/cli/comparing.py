@@ -56,6 +56,13 @@ def compare(
     episodes: Episodes = 30,
     seed: Seed = 0,
     baselines: Baselines = False,
+    against: Annotated[
+        list[str] | None,
+        Option(
+            metavar="P",
+            help="A column of the table: a kind of jammer, or a policy for the other team.",
+        ),
+    ] = None,
     metric: Metrics = None,
     as_json: AsJson = False,
     out: Out = None,
@@ -82,7 +89,14 @@ def compare(
             policies |= added
         options: dict[str, Any] = {"out": out, "workers": workers, "scheduler": scheduler}
         options |= {"device": device, "metrics": (metrics := _labelled_metrics(metric))}
-        results = evaluation.compare(policies, chosen, episodes, seed, **options, **settings)
+        if against:
+            options["metrics"] = metrics = metrics or {"return": "Return"}
+            opponents = _opponents(against, chosen, settings)
+            results: Any = evaluation.compare_against(
+                policies, opponents, chosen, episodes, seed, **options, **settings
+            )
+        else:
+            results = evaluation.compare(policies, chosen, episodes, seed, **options, **settings)
     print(results.to_json() if as_json else results.table(metrics=metrics))
     if out:
         print(f"Saved the tables, the episodes and the plot in {out}", file=sys.stderr)
@@ -181,6 +195,19 @@ def sweep(
     print(swept.table(metrics=metrics))
     if out:
         print(f"Saved the table, the figure and each value's report in {out}", file=sys.stderr)
+
+
+def _opponents(texts: list[str], task: "Task", settings: dict[str, Any]) -> dict[str, Any]:
+    from dataclasses import replace
+
+    from radar_envs.evaluation.opponents import opponent_scripts
+
+    scripts, agents = opponent_scripts(task), getattr(task.simulator_type, "agent_opponents", {})
+    both_teams = replace(task, defaults={**task.defaults, **settings, **agents})
+    opponents: dict[str, Any] = {}
+    for text in texts:
+        opponents |= {text: text} if text in scripts else load_policies([text], both_teams)
+    return opponents
 
 
 def _other_baselines(

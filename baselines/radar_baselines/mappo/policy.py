@@ -61,15 +61,19 @@ def observed_rows(recipe: MappoRecipe) -> dict[str, int]:
     return recipe.model_dump(include={"observed_tracks", "observed_neighbours"})
 
 
-def builtin_nodes(task: Task) -> tuple[int, int]:
+def builtin_nodes(task: Task, settings: Mapping[str, Any]) -> tuple[int, int]:
     """How many entries a node's built-in observation has before its rows, and how many actions."""
-    nodes = task.simulator_type(task.configure(observed_tracks=0, observed_neighbours=0), 1)
+    known = settings.keys() & task.simulator_type.settings_type.model_fields.keys()
+    shaping = {name: settings[name] for name in ("n_channels", "power_levels") if name in known}
+    nodes = task.simulator_type(
+        task.configure(observed_tracks=0, observed_neighbours=0, **shaping), 1
+    )
     return nodes.agent_observation_space.shape[0], int(nodes.agent_action_space.n)
 
 
 def mappo_policy(arrays: Mapping[str, Any], about: Mapping[str, Any], task: Task) -> Policy:
     """The policy for a weights file. Weights for nodes of another kind are refused."""
-    if builtin_nodes(task) != (about["state_entries"], about["n_actions"]):
+    if builtin_nodes(task, about["settings"]) != (about["state_entries"], about["n_actions"]):
         raise ValueError(
             f"these weights were trained on {about['task']}, whose nodes have other entries or"
             f" actions, and cannot play {task.id}"

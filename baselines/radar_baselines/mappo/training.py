@@ -116,7 +116,7 @@ def plan_seeds(
     config: Any = task.configure(**given)
     if recipe.node_counts[:1] != (config.n_nodes,) or config.lists_its_nodes:
         recipe = recipe.changed(node_counts=())
-    state_entries, n_actions = builtin_nodes(task)
+    state_entries, n_actions = builtin_nodes(task, given)
     shape = task.build(1, **given).agent_observation_space.shape  # type: ignore[attr-defined]
     n_entries = math.prod(shape) if own_observation else state_entries
     if (last := max((0, *recipe.clock_entries, *(recipe.entries or ())))) >= n_entries:

@@ -5,7 +5,13 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from radar_envs.network.config import MAX_CLASSES
-from radar_envs.network.watch.config import WATCH_CLASSES, WatchClass, WatchSettings, as_fields
+from radar_envs.network.watch.config import (
+    WATCH_CLASSES,
+    WatchClass,
+    WatchSettings,
+    as_fields,
+    with_default,
+)
 
 MAX_CHANNELS = 64
 MAX_SHARING_NODES = 1000
@@ -23,17 +29,24 @@ class SpectrumSettings(WatchSettings):
     target_classes: tuple[Annotated[WatchClass, BeforeValidator(as_fields)], ...] = Field(
         _RADIO_SILENT, min_length=1, max_length=MAX_CLASSES, description="The true classes."
     )
+    step_s: float = with_default("step_s", 2.0)
     radar_price_m: float = Field(0.0, ge=0, description="Cost of every node radiating at once.")
-    n_channels: int = Field(
-        6, ge=1, le=MAX_CHANNELS, description="Each is as wide as a radar's band."
+    radar_sidelobe_gain_db: float = with_default(
+        "radar_sidelobe_gain_db", -15.0, "Gain towards jammers, other radars and interceptors."
     )
-    n_jammers: int = Field(4, ge=0, le=64, description="At places that the network does not know.")
+    n_channels: int = Field(
+        10, ge=1, le=MAX_CHANNELS, description="Each is as wide as a radar's band."
+    )
+    n_jammers: int = Field(3, ge=0, le=64, description="At places that the network does not know.")
     jammers: str | tuple[str, ...] = Field(
         "scripted",
         description='"scripted" for the usual kinds, "agents" for a team, or kinds by name.',
     )
     jammer_power_w: float = Field(
-        1000.0, gt=0, le=1e9, description="Each one's EIRP, shared between its channels."
+        3000.0, gt=0, le=1e9, description="Each one's EIRP, shared between its channels."
+    )
+    jammer_channels: int = Field(
+        3, ge=1, le=MAX_CHANNELS, description="The most that one jammer covers at once."
     )
     jammer_height_m: float = Field(100.0, ge=1, le=20_000, description="Above the ground.")
 

@@ -13,7 +13,7 @@ class Jammer(Record):
     position_m: Double3
     hop_probability: f8
     kind: i4
-    width: i4  # in channels
+    width: i4  # the most channels that it covers at once
     first: i4  # of its adjoining channels
     dwell_steps: i4
     delay_steps: i4
@@ -22,13 +22,22 @@ class Jammer(Record):
 @compiled
 def draw_script(jammer: Jammer, kinds: Array, n_channels: int, stream: Stream) -> None:
     jammer.kind = kinds[int(len(kinds) * uniform(stream))]
-    narrowest, widest = (1 / 3, 2 / 3) if jammer.kind == BARRAGE else (1 / 8, 3 / 8)
-    share = narrowest + (widest - narrowest) * uniform(stream)
-    jammer.width = max(int(share * n_channels + 0.5), 1)
     jammer.first = int(n_channels * uniform(stream))
     jammer.dwell_steps = 3 + int(10 * uniform(stream))
     jammer.hop_probability = 0.03 + 0.17 * uniform(stream)
     jammer.delay_steps = 1 + int(LONGEST_DELAY_STEPS * uniform(stream))
+
+
+@compiled
+def keep_within_width(picked: Array, jammer: Jammer, stream: Stream) -> None:
+    """Of more channels than it can cover, every subset that it can is equally likely."""
+    left, room = 0, jammer.width
+    for channel in range(len(picked)):
+        left += picked[channel]
+    for channel in range(len(picked)):
+        if picked[channel]:
+            picked[channel] = uniform(stream) * left < room
+            left, room = left - 1, room - picked[channel]
 
 
 @compiled

@@ -14,6 +14,7 @@ from radar_envs.network.spectrum.jammers import (
     LONGEST_DELAY_STEPS,
     MEAN_HEARD,
     draw_script,
+    keep_within_width,
     pick_channels,
 )
 from radar_envs.network.spectrum.layout import (
@@ -56,6 +57,7 @@ def place_jammers(world: Worlds, model: Model, scratch: WorldScratch) -> None:
         east_m, north_m = region_m * uniform(stream), region_m * uniform(stream)
         height_m = ground_height_m(model.ground, east_m, north_m) + constants.jammer_height_m
         store(jammer.position_m, (east_m, north_m, height_m))
+        jammer.width = constants.jammer_channels
     for step in range(len(world.waterfall)):
         set_all(world.waterfall[step, JAMMED], 0.0)
         set_all(world.waterfall[step, RADIATING], 0.0)
@@ -126,9 +128,11 @@ def jam(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     n_channels, n_jammers = world.jamming.shape[1], len(world.jammers)
     for index in range(n_jammers):
         picked, heard, count = world.jammer_actions[index], world.heard[index], 0
+        stream[0] = stream_key(status, JAMMERS, index)
         if len(model.jammer_kinds):
-            stream[0] = stream_key(status, JAMMERS, index)
             pick_channels(picked, world.jammers[index], heard, status.step, stream)
+        else:
+            keep_within_width(picked, world.jammers[index], stream)
         for channel in range(n_channels):
             count += picked[channel]
         now = heard[status.step % LONGEST_DELAY_STEPS]

@@ -32,6 +32,10 @@ class SpectrumSharing(SilentWatch):
     table_makers: ClassVar[Mapping[str, Any]] = tables.TABLES
     table_names = tuple(table_makers)
     truth_tables = SilentWatch.truth_tables | {"jammers", "jamming"}
+    scripted_opponents: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        kind: {"jammers": kind} for kind in ("scripted", *JAMMER_KINDS)
+    }
+    agent_opponents: ClassVar[Mapping[str, Any]] = {"jammers": "agents"}
     config: SpectrumSettings
 
     def __init__(self, config: SpectrumSettings, n_worlds: int) -> None:
@@ -42,6 +46,7 @@ class SpectrumSharing(SilentWatch):
             self.model.constants,
             jammer_power_w=config.jammer_power_w,
             jammer_height_m=config.jammer_height_m,
+            jammer_channels=config.jammer_channels,
         )
         self.agent_action_space = spaces.Discrete(1 + config.n_channels)
         self.other_groups = [] if len(kinds) else [Jammers(self)]
@@ -75,7 +80,7 @@ class SpectrumSharing(SilentWatch):
 
 
 class Jammers(Group):
-    """Each picks any set of channels to share its power between, and earns what the radars pay."""
+    """Each picks the channels to share its power between, and earns what the radars pay."""
 
     def __init__(self, network: SpectrumSharing) -> None:
         self._network, config = network, network.config

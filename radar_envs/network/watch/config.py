@@ -73,7 +73,7 @@ WATCH_FILTER = MotionModel(
 )
 
 
-def _default(name: str, value: Any, description: str | None = None) -> Any:
+def with_default(name: str, value: Any, description: str | None = None) -> Any:
     """Another default for a common setting, within the same bounds."""
     common = CommonSettings.model_fields[name]
     bounds = {
@@ -89,9 +89,9 @@ class WatchSettings(TerrainSettings, CommonSettings):
     """With a raster, the region's centre lies at `origin`."""
 
     episode_s: float = Field(300.0, gt=0, le=1e6, description="Length of an episode.")
-    step_s: float = _default("step_s", 1.0)
-    region_km: float = _default("region_km", 12.0)
-    n_nodes: int = _default("n_nodes", 16, "Nodes, on a jittered grid unless they are placed.")
+    step_s: float = with_default("step_s", 1.0)
+    region_km: float = with_default("region_km", 12.0)
+    n_nodes: int = with_default("n_nodes", 16, "Nodes, on a jittered grid unless they are placed.")
     mast_height_m: float = Field(10.0, ge=1, le=500, description="Of a node with no height given.")
     coverage_radius_km: Annotated[PerNode, each_node(ge=0.1, le=50)] = Field(
         4.0, description="Ground range that the radar's receiver covers."
@@ -103,12 +103,12 @@ class WatchSettings(TerrainSettings, CommonSettings):
         description="Deviation of generated hills. At 0, without a raster, it is flat.",
     )
 
-    target_density_per_km2: float = _default("target_density_per_km2", 0.07)
-    death_rate_per_s: float = _default("death_rate_per_s", 0.0033)
+    target_density_per_km2: float = with_default("target_density_per_km2", 0.07)
+    death_rate_per_s: float = with_default("death_rate_per_s", 0.0033)
     target_classes: tuple[Annotated[WatchClass, BeforeValidator(as_fields)], ...] = Field(
         WATCH_CLASSES, min_length=1, max_length=MAX_CLASSES, description="The true classes."
     )
-    vertical_noise_ratio: float = _default("vertical_noise_ratio", 0.2)
+    vertical_noise_ratio: float = with_default("vertical_noise_ratio", 0.2)
     cruise_time_s: float = Field(10.0, ge=5, description="Time to regain speed and height.")
 
     radar_power_w: Annotated[PerNode, each_node(gt=0, le=1e9)] = Field(
@@ -123,7 +123,7 @@ class WatchSettings(TerrainSettings, CommonSettings):
     radar_gain_db: Annotated[PerNode, each_node(ge=10, le=50)] = Field(
         25.0, description="Antenna gain, which sets the beam's width and the dwell."
     )
-    radar_sidelobe_gain_db: float = _default("radar_sidelobe_gain_db", -10.0)
+    radar_sidelobe_gain_db: float = with_default("radar_sidelobe_gain_db", -10.0)
     radar_noise_figure_db: float = Field(6.0, ge=0, le=100, description="Of the radar's receiver.")
     radar_loss_db: float = Field(
         10.0, ge=0, le=100, description="System, beam-shape and processing loss."
@@ -141,22 +141,22 @@ class WatchSettings(TerrainSettings, CommonSettings):
     bearing_sigma_deg: Annotated[PerNode, each_node(ge=0.01, le=30)] = Field(
         0.5, description="ESM noise in azimuth and in elevation."
     )
-    esm_bandwidth_mhz: float = _default("esm_bandwidth_mhz", 3.0)
+    esm_bandwidth_mhz: float = with_default("esm_bandwidth_mhz", 3.0)
     false_intercepts_per_step: Annotated[PerNode, each_node(ge=0, le=5)] = Field(
         0.1, description="Poisson mean at each listening node."
     )
     signal_power_w: tuple[Positive, Positive, Positive] = Field(
         (0.014, 0.6, 0.1), description="Power of the beacon, video and datalink signals."
     )
-    signal_frequency_ghz: tuple[Positive, Positive, Positive] = _default(
+    signal_frequency_ghz: tuple[Positive, Positive, Positive] = with_default(
         "signal_frequency_ghz", (0.868, 5.8, 2.4)
     )
 
     assumed_cross_section_m2: float = Field(
         0.05, gt=0, le=1e4, description="What the tracker expects, until it has a target's echoes."
     )
-    default_filter: MotionModel = _default("default_filter", WATCH_FILTER)
-    classes: Literal["learned", "none", "oracle"] = _default("classes", "none")
+    default_filter: MotionModel = with_default("default_filter", WATCH_FILTER)
+    classes: Literal["learned", "none", "oracle"] = with_default("classes", "none")
     class_period_s: float = Field(
         30.0, gt=0, description="Time between formings of learned classes."
     )

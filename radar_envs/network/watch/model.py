@@ -57,6 +57,7 @@ class Constants(Record):
     wavelength_m: f8
     jammer_power_w: f8
     jammer_height_m: f8
+    jammer_channels: i8
     jammer_noise_w: f8  # of its receiver, which is like our ESM's
 
 

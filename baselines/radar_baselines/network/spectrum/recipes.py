@@ -5,7 +5,7 @@ from radar_envs.network.spectrum.layout import FIRST_CHANNEL_ENTRY, N_CHANNEL_EN
 
 MAPPO_RECIPES = {
     "mappo": MappoRecipe(
-        settings={"episode_s": 100},
+        settings={"episode_s": 200},
         costs={"cost_share": 1.0, "lost_area": 10.0},
         warm_up_steps=100,
         choice_rows=(FIRST_CHANNEL_ENTRY, N_CHANNEL_ENTRIES),
