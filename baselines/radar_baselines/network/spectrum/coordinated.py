@@ -37,11 +37,11 @@ class Coordinated(Policy):
         restlessness: The jamming that a node expects on its last channel, if a follower is near.
     """
 
-    scout_share: Share = 0.3
-    search_m: float = 300.0
-    doubt_m: float = 40.0
-    memory: Share = 0.1
-    restlessness: Annotated[float, Field(ge=0)] = 1.0
+    scout_share: Share = 0.24
+    search_m: float = 610.0
+    doubt_m: float = 150.0
+    memory: Share = 0.12
+    restlessness: Annotated[float, Field(ge=0)] = 0.21
 
     central = True
 

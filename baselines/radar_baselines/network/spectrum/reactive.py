@@ -45,8 +45,8 @@ class SenseAndAvoid(_Reactive):
         margin_db: It takes any channel within this much of the quietest.
     """
 
-    tolerance_db: float = 10.0
-    patience: Share = 0.2
+    tolerance_db: float = 4.8
+    patience: Share = 0.0
     margin_db: float = 1.0
 
     def act(self, observations: NDArray[np.float32]) -> NDArray[Any]:
@@ -71,11 +71,11 @@ class MusicalChairs(_Reactive):
         memory_steps: Of the mean that ranks the channels, since jammers move.
     """
 
-    explore_steps: Annotated[int, Field(ge=0)] = 6
+    explore_steps: Annotated[int, Field(ge=0)] = 2
     best_share: Annotated[float, Field(gt=0, le=1)] = 0.5
-    collision_db: float = 8.0
-    leave_probability: Share = 0.7
-    memory_steps: Annotated[float, Field(ge=1)] = 3.0
+    collision_db: float = 3.9
+    leave_probability: Share = 0.97
+    memory_steps: Annotated[float, Field(ge=1)] = 1.3
 
     def reset(self, config: SpectrumSettings, rngs: Sequence[np.random.Generator]) -> None:
         super().reset(config, rngs)
@@ -105,9 +105,9 @@ class Exp3(_Reactive):
         forgetting: The share of its log weights that it drops at each step, since jammers move.
     """
 
-    exploration: Annotated[float, Field(gt=0, le=1)] = 0.05
-    rate: float = 2.0
-    forgetting: Share = 0.2
+    exploration: Annotated[float, Field(gt=0, le=1)] = 0.026
+    rate: float = 1.07
+    forgetting: Share = 0.59
 
     def reset(self, config: SpectrumSettings, rngs: Sequence[np.random.Generator]) -> None:
         super().reset(config, rngs)
