@@ -5,13 +5,17 @@ from radar_envs.network.spectrum.layout import FIRST_CHANNEL_ENTRY, N_CHANNEL_EN
 
 MAPPO_RECIPES = {
     "mappo": MappoRecipe(
+        steps=8_000_000,
         settings={"episode_s": 200},
+        # The area that interference takes is a quick sign of the errors to come.
         costs={"cost_share": 1.0, "lost_area": 10.0},
         warm_up_steps=100,
         choice_rows=(FIRST_CHANNEL_ENTRY, N_CHANNEL_ENTRIES),
+        memory_steps=(1, 6),
+        gamma=0.8,
         width=32,
+        message_width=24,
         depth=1,
-        entropy_weight=0.02,
         sample_actions=True,
     )
 }
