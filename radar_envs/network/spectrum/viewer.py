@@ -53,8 +53,9 @@ def _waterfall(world: Worlds, config: SpectrumSettings, height_px: int) -> NDArr
     rows = world.waterfall[(world.status["step"] - np.arange(depth)) % depth]
     extent = -0.5, config.n_channels - 0.5, (depth - 0.5) * config.step_s, -0.5 * config.step_s
     jammed_w = config.jammer_power_w * rows[:, JAMMED]
+    one_jammer_w = config.jammer_power_w / min(config.jammer_channels, config.n_channels)
     image = axes.imshow(
-        jammed_w, "Purples", aspect="auto", extent=extent, vmin=0, vmax=1.5 * config.jammer_power_w
+        jammed_w, "Purples", aspect="auto", extent=extent, vmin=0, vmax=3 * one_jammer_w
     )
     steps, channels = np.nonzero(rows[:, RADIATING])
     sizes = 130 / max(config.n_nodes, 8) * rows[steps, RADIATING, channels]

@@ -28,9 +28,7 @@ def received_w(eirp_w, gaps_m):
 
 
 def jamming_w(simulator):
-    return simulator.table("jamming")["power_w"].reshape(
-        simulator.n_worlds, -1, simulator.config.n_channels
-    )
+    return simulator.table("jamming")["power_w"]
 
 
 @settings(max_examples=10, deadline=None, derandomize=True)
@@ -46,9 +44,9 @@ def test_interference_is_the_sum_of_friis_terms(network, actions):
     rise = 1 + (radars_w + received_w(1.0, gaps_m) @ jamming_w(simulator)[0]) / NOISE_W
 
     table = simulator.table("channels")
-    measured = table["present"].reshape(6, 4)
+    measured = table["present"][0]
     assert np.array_equal(measured, (actions[:, None] == 0) | (actions[:, None] == np.arange(1, 5)))
-    assert table["noise_rise_db"].reshape(6, 4)[measured] == pytest.approx(
+    assert table["noise_rise_db"][0][measured] == pytest.approx(
         10 * np.log10(rise[measured]), abs=1e-4
     )
     levels = channels_of(simulator.observe_agents(), 4)[0, ..., Channel.LEVEL]
@@ -75,7 +73,7 @@ def test_detections_stop_at_the_burn_through_range(network):
     ranges_m = np.linalg.norm(places(targets) - node_m, axis=-1)
     found = simulator.table("detections")
     shares = (ranges_m / burn_through_m)[targets["present"]]
-    found_shares = (found["range_m"] / burn_through_m)[found["present"]]
+    found_shares = (found["range_m"][:, 0] / burn_through_m)[found["present"][:, 0]]
     for low, high in ((0, 0.7), (0.9, 1.1), (1.3, 3)):
         inside = shares[(low < shares) & (shares < high)]
         expected = np.exp(-threshold / (1 + even_sinr / inside**4)).sum()
@@ -137,5 +135,5 @@ def test_listeners_find_the_jammers_bearing_and_radars_do_not(network):
     assert table["present"][:, 0].all()
     assert not table["present"][:, 1].any()
     offset_m = (places(simulator.table("jammers")) - places(simulator.table("nodes")))[:, 0]
-    errors = np.exp(1j * table["bearing_rad"][:, 0]) / (offset_m[:, 1] + 1j * offset_m[:, 0])
+    errors = np.exp(1j * table["bearing_rad"][:, 0, 0]) / (offset_m[:, 1] + 1j * offset_m[:, 0])
     assert np.degrees(np.sqrt(np.mean(np.angle(errors) ** 2))) == pytest.approx(0.5, rel=0.25)

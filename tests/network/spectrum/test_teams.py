@@ -24,6 +24,7 @@ def everywhere(observation):
     return np.ones(TASKS[TASK].configure().n_channels, bool)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # advice that all agents be alike
 def test_two_teams_pass_pettingzoos_tests():
     checks.parallel_api_test(pettingzoo.make("parallel", TASK, **TEAMS), 30)
     checks.parallel_seed_test(lambda: pettingzoo.make("parallel", TASK, **TEAMS), 30)
@@ -35,7 +36,8 @@ def test_both_teams_train_under_torchrls_grouped_wrapper():
     from tensordict.nn import TensorDictModule, TensorDictSequential
     from torchrl.envs import PettingZooWrapper, check_env_specs
 
-    env = PettingZooWrapper(pettingzoo.make("parallel", TASK, **TEAMS), categorical_actions=True)
+    game = pettingzoo.make("parallel", TASK, target_density_per_km2=0.5, **TEAMS)
+    env = PettingZooWrapper(game, categorical_actions=True, seed=0)
     check_env_specs(env)
     assert list(env.group_map) == ["node", "jammer"]
     n_channels, torch_random = TASKS[TASK].configure().n_channels, torch.distributions
@@ -71,7 +73,7 @@ def test_a_jammer_that_asks_for_too_many_channels_gets_any_three():
     asked = np.zeros_like(envs.action_space.sample()["jammer"])
     asked[:, 0, :6] = asked[:, 1, 7] = 1
     envs.step({"node": np.ones((200, 4), int), "jammer": asked})
-    jammed = envs.simulator.table("jamming")["present"].reshape(asked.shape)
+    jammed = envs.simulator.table("jamming")["present"]
     assert (jammed.sum(axis=-1) == [3, 1, 0]).all()
     assert jammed[:, 0].mean(axis=0) == pytest.approx(asked[0, 0] / 2, abs=0.12)
 
@@ -104,7 +106,8 @@ def test_a_table_of_radars_against_jammers_has_each_pairs_own_score(tmp_path):
 def test_the_command_line_gives_that_table(capsys):
     jammer = "mine=radar_baselines.network.spectrum.exploiting:ScoringJammer"
     words = "compare spectrum-sharing --policy exp3 --set episode_s=10 --episodes 2 --workers 1"
-    main([*words.split(), "--against", "ambush", "--against", jammer, "--json"])
+    with pytest.raises(SystemExit, match="0"):
+        main([*words.split(), "--against", "ambush", "--against", jammer, "--json"])
     assert list(json.loads(capsys.readouterr().out)) == ["ambush", "mine"]
 
 
