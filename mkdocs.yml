@@ -26,6 +26,7 @@ nav:
   - getting-started.md
   - Radar networks:
       - tasks/silent-watch.md
+      - tasks/spectrum-sharing.md
       - tasks/quiet-tracking.md
       - tasks/mode-selection.md
       - network-model.md

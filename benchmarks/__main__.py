@@ -3,7 +3,12 @@ import importlib
 
 from benchmarks import report
 
-PARTS = {"peers": "against_peers", "space_time": "space_time", "budgets": "budgets", "features": "features"}
+PARTS = {
+    "peers": "against_peers",
+    "space_time": "space_time",
+    "budgets": "budgets",
+    "features": "features",
+}
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Time us and the peers.")
 parser.add_argument("--only", choices=PARTS, action="append", help="repeat for more parts")

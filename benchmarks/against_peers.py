@@ -11,12 +11,14 @@ from radar_envs import TASKS
 
 NETWORK, STAP = "radar/ModeSelection-v0", "radar/StapLocalization-v0"
 WATCH, QUIET = "radar/SilentWatch-v0", "radar/QuietTracking-v0"
+SPECTRUM = "radar/SpectrumSharing-v0"
 WORLDS = 256
 WATCH_RADAR_SHARE = 0.1  # about what good policies use; bearings cost more than returns
 
 # Ours, the peer, and the ratio that we hold ourselves to.
 PAIRS = [
     ("SilentWatch, 256 worlds", "VMAS `simple_spread`, 16 agents, 256 worlds", 2),
+    ("SpectrumSharing, 256 worlds", "SilentWatch, 256 worlds", 0.8),
     ("Network, 256 worlds", "VMAS `simple_spread`, 20 agents, 256 worlds", 2),
     ("Network, 256 worlds, all nodes radiating", "Stone Soup GM-PHD at the same 20 nodes", 1200),
     ("Network, 256 worlds", "JaxMARL `simple_spread`, 20 agents, 256 worlds", None),
@@ -43,6 +45,7 @@ def measure(quick: bool) -> Table:
     watch_steps = TASKS[WATCH].configure().episode_steps // config.n_epochs
     workloads = {
         "SilentWatch, 256 worlds": interfaces.vector(WATCH, WORLDS, watch_steps, WATCH_RADAR_SHARE),
+        "SpectrumSharing, 256 worlds": interfaces.vector(SPECTRUM, WORLDS, watch_steps),
         "VMAS `simple_spread`, 16 agents, 256 worlds": spread.vmas_spread(WORLDS, 16),
         "QuietTracking, 256 worlds": interfaces.vector(QUIET, WORLDS, epoch // 3),
         "QuietTracking with a user's compiled sensor": interfaces.vector(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import interfaces, sample_files
-from benchmarks.against_peers import NETWORK, QUIET, STAP, WATCH, WATCH_RADAR_SHARE
+from benchmarks.against_peers import NETWORK, QUIET, SPECTRUM, STAP, WATCH, WATCH_RADAR_SHARE
 from benchmarks.report import Table, rounded
 from benchmarks.timing import Workload, on_cores, rates
 from radar_baselines import baseline_names, load_policy
@@ -77,6 +77,7 @@ def _stepping(folder: Path) -> Iterator[Feature]:
     watch = partial(vector, WATCH, radar_share=WATCH_RADAR_SHARE)
     yield "SilentWatch: steps", "worlds", WORLDS, watch()
     yield "The same over hills", "worlds", WORLDS, watch(terrain_relief_m=60)
+    yield "SpectrumSharing: steps", "worlds", WORLDS, vector(SPECTRUM)
     yield "QuietTracking: steps", "worlds", WORLDS, vector(QUIET)
     late = vector(QUIET, latency_median_s=1.5, latency_sigma=1)
     yield "The same with latency", "worlds", WORLDS, late
@@ -89,6 +90,7 @@ def _stepping(folder: Path) -> Iterator[Feature]:
     )
     yield "StapAdaptation: steps", "worlds", WORLDS, vector(ADAPTATION)
     yield "StapSearch: steps", "worlds", WORLDS, vector(SEARCH)
+    yield "StapCalibration: steps", "worlds", WORLDS, vector("radar/StapCalibration-v0")
     yield "Network rendering: frames", "nodes", NODES, lambda n: _drawing(QUIET, **_area(n))
     yield "STAP rendering: frames", "bins", (2, 16), lambda n: _drawing(STAP, range_bins=n)
 

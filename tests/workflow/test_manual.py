@@ -19,6 +19,8 @@ ROOT = Path(__file__).parents[2]
             f"docs/{name}.md"
             for name in ("getting-started", "comparing", "sweeps", "data", "own-stages")
         ),
+        "docs/tasks/silent-watch.md",
+        "docs/tasks/spectrum-sharing.md",
     ],
 )
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):

@@ -62,6 +62,12 @@ PROTOCOLS = {
         ("listen-only", "periodic", "static-cover", "blind-search", "mappo-blind"),
         "**Open.** Neither the best schedule nor a useful bound is known.",
     ),
+    "radar/SpectrumSharing-v0": Protocol(
+        120,
+        ({"n_jammers": 0}, {"n_jammers": 5}, {"jammers": "follower"}, {"terrain_relief_m": 60.0}),
+        ("fixed-channel", "random-hop", "planned-hop"),
+        "**Open.** No policy that acts on a node's own view has matched the central one.",
+    ),
     "radar/ModeSelection-v0": Protocol(
         60,
         _NETWORK_SHIFTS,
