@@ -12,8 +12,8 @@ from functools import partial
 
 from benchmarks import interfaces
 from benchmarks.against_peers import NETWORK, STAP, WATCH, WATCH_RADAR_SHARE
-from benchmarks.report import Table, rounded, verdict
 from benchmarks.interfaces import RADAR_SHARE
+from benchmarks.report import Table, rounded, verdict
 from benchmarks.timing import Workload, rates
 from radar_baselines.learning.runs import load_runs
 from radar_envs import TASKS

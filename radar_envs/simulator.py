@@ -217,7 +217,7 @@ class TeamSimulator(Group, Simulator):  # type: ignore[override]
     """
 
     other_groups: Sequence[Group] = ()
-    # For `compare_against`: the settings of each named opponent, and those that let a policy be one.
+    # For `compare_against`: each named opponent's settings, and those that let a policy be one.
     scripted_opponents: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     agent_opponents: ClassVar[Mapping[str, Any]] = {}
 

@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 
-
 SCENE_CENTRE_M = (16_635.0, 14_080.0)
 SITES_M = {  # Table II's latitudes and longitudes, in Table III's order
     "O": (0.0, 0.0),

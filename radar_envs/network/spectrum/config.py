@@ -53,8 +53,9 @@ class SpectrumSettings(WatchSettings):
     @property
     def jammer_kinds(self) -> tuple[str, ...]:
         """Those that an episode draws from. Agents have none."""
-        named = (self.jammers,) if isinstance(self.jammers, str) else self.jammers
-        return {("agents",): (), ("scripted",): USUAL_JAMMERS}.get(named, named)
+        if isinstance(self.jammers, str):
+            return {"agents": (), "scripted": USUAL_JAMMERS}.get(self.jammers, (self.jammers,))
+        return self.jammers
 
     @field_validator("jammers")
     @classmethod
