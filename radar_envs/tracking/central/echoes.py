@@ -42,6 +42,7 @@ from radar_envs.world.ground import Ground, in_sight
 
 GREATEST_LOG_ODDS = 60.0  # an edge costs this less its own log odds, so that none is negative
 _SUREST_DETECTION = 0.95  # the cross-section is only an estimate
+_LARGER = 20.0  # times the assumed cross-section, as a light aircraft is to a drone
 _LEAST_UNSEEN = 0.05  # of a cell's usual targets: some were seen once, and lost
 _NO_MATRIX = ((0.0, 0.0, 0.0),) * 3
 
@@ -210,7 +211,8 @@ def _intensities(
     """Of false alarms and of unseen targets, in position and radial velocity, at the return."""
     beliefs, radar, (place_m, axes, _) = tracker.beliefs, post.radar, _measured(post, found)
     range_m2 = float(found.range_m) ** 2 + 1.0
-    snr = max(mean_snr(radar, look.gain * beliefs.cross_section_m2, range_m2), 3.0)
+    snr = mean_snr(radar, look.gain * beliefs.cross_section_m2, range_m2)
+    snr = max(snr, min(3.0, _LARGER * snr))  # a faint return may be a larger target's
     cells = radar.reach_m * math.pi**2 * range_m2 * (abs(axes[2][2]) + 1e-3) * 2 * FASTEST_M_S
     faintness = (1 + snr) * math.exp(-min(found.snr - radar.threshold, 200.0) * snr / (1 + snr))
     row, column = cell_at(unseen, beliefs, place_m[0], place_m[1])
