@@ -17,7 +17,7 @@ LEADER_S = 10
 
 
 def new_map(region_km: float, title: str, legend_rows: int = 2) -> Axes:
-    height_in = 5.94 + 0.23 * legend_rows
+    height_in = (592.5 + 24 * legend_rows) / 100  # video encoders need an even number of pixels
     figure = Figure(figsize=(5.6, height_in), dpi=100)
     axes = figure.add_axes((0.1, 1 - 5.216 / height_in, 0.86, 4.816 / height_in))
     axes.set(xlim=(0, region_km), ylim=(0, region_km), xlabel="East (km)", ylabel="North (km)")

@@ -14,7 +14,7 @@ from radar_envs import TASKS, CustomObservation, register_task
 
 # Each task takes those that it has.
 SHORT = {"n_nodes": 4, "region_km": 5, "n_epochs": 2, "epoch_s": 3, "n_steps": 6}
-SHORT |= {"episode_s": 6, "duration_s": 10, "targets": 4, "labelled_targets": 2}
+SHORT |= {"episode_s": 12, "duration_s": 10, "targets": 4, "labelled_targets": 2}
 VARIANTS = {
     "user/Network-v0": {
         "base": "radar/QuietTracking-v0",

@@ -164,7 +164,7 @@ def test_sparse_worlds_work(network, steps, settings):
     simulator = network(8, QUIET_TRACKING, n_epochs=2, **settings)
     assert all(np.isfinite(simulator.reward()).all() for _ in steps(simulator, 0.7))
     assert all(np.isfinite(values).all() for values in simulator.episode_metrics().values())
-    assert simulator.draw(0).shape == (640, 560, 3)
+    assert simulator.draw(0).shape == (664, 560, 3)
 
 
 @pytest.mark.parametrize("bad", [2, -1, 0.5, np.nan])

@@ -296,7 +296,7 @@ def test_the_example_to_copy_learns_to_beat_a_coin():
 def test_two_demos_begun_in_one_second_get_folders_of_their_own(tmp_path, monkeypatch):
     folders = []
 
-    def stop(task, out, recipe):
+    def stop(task, out, steps):
         folders.append(out)
         raise KeyboardInterrupt
 

@@ -17,6 +17,7 @@ from stable_baselines3.common.vec_env import (
 
 from radar_baselines import load_policy
 from radar_envs import evaluate
+from radar_envs.network.layout import Observation
 from radar_envs.sb3 import make_vec_env
 from radar_envs.seeding import Purpose, spawn_seeds
 
@@ -93,6 +94,13 @@ def test_a_model_is_scored_as_it_was_trained_or_refused(name, tmp_path):
 
 def test_each_node_has_its_own_frames():
     model = trained(VecNormalize(VecFrameStack(make_vec_env(NETWORK, **FEW_NODES), 2)))
+    # Radiate when the newer frame says that the node has been idle, and the older one does not.
+    for layer in (*model.policy.mlp_extractor.policy_net[::2], model.policy.action_net):
+        layer.weight.data[:], layer.bias.data[:] = 0, 0
+        layer.weight.data[1, 1] = 1
+    first = model.policy.mlp_extractor.policy_net[0].weight.data
+    idle = Observation.TIME_SINCE_RADAR
+    first[1, 1], first[1, first.shape[1] // 2 + idle], first[1, idle] = 0, 1, -0.5
     results = evaluate(model, NETWORK, 3, **FEW_NODES)
     assert 0 < results["radar_share"].mean < 1
     assert results.episodes["return"][2] == pytest.approx(plain_return(model, 2), rel=1e-4)
@@ -104,6 +112,7 @@ def test_the_command_line_takes_saved_scales_or_a_function(run, tmp_path):
     env.save("scales.pkl")
     (tmp_path / "my_envs.py").write_text(f"""
 from stable_baselines3.common.vec_env import VecNormalize
+from radar_envs.network.layout import Observation
 from radar_envs.sb3 import make_vec_env
 def make():
     return VecNormalize.load("scales.pkl", make_vec_env({TASK!r}, **{SMALL}))

@@ -42,8 +42,6 @@ def _filled(page: Path, root: Path, results: Path) -> str:
 
     def fill(block: re.Match[str]) -> str:
         opening, kind, task_id = block.groups()
-        if kind == "scores":
-            return block[0]
         if kind == "settings":
             content = _settings(find_task(task_id))
         elif (kind, task_id) == ("leaderboard", "all"):

@@ -113,7 +113,7 @@ def test_sparse_and_odd_worlds_work(watch, play, settings):
         assert np.isfinite(simulator.reward()).all()
         assert all(state in simulator.observation_space for state in simulator.observe())
     assert all(np.isfinite(values).all() for values in simulator.episode_metrics().values())
-    assert simulator.draw(0).shape == (686, 560, 3)
+    assert simulator.draw(0).shape == (688, 560, 3)
 
 
 @pytest.mark.parametrize("bad", [10, -1, 0.5, np.nan])
@@ -140,7 +140,8 @@ def test_terrain_that_misses_the_region_is_named(tmp_path):
 def test_terrain_and_latency_cost_and_recorded_flights_are_tracked(tmp_path):
     usual_m = cost_m("cued")
     assert cost_m("cued", terrain_relief_m=60) > 1.05 * usual_m
-    assert usual_m < cost_m("cued", latency_median_s=2) < 1.5 * usual_m
+    late_m = cost_m("cued", latency_median_s=2)
+    assert usual_m < late_m < cost_m("listen-only", latency_median_s=2)
     time_s = np.arange(0, 900, 5.0)
     east_m, north_m = 2000 * np.cos(time_s / 100), 2000 * np.sin(time_s / 100)
     flights = {

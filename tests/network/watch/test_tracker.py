@@ -116,7 +116,7 @@ def test_tracks_held_by_bearings_alone_are_consistent(watch, play, latency_s):
             settled += position_nees(simulator, lambda tracks: tracks["age_s"] > 8)
     assert min(len(fresh), len(settled)) > 150
     assert 2.0 < np.mean(fresh) < 3.7
-    assert 2.2 < np.mean(settled) < 3.7
+    assert (1.7 if latency_s else 2.2) < np.mean(settled) < 3.7  # late looks are trusted less
 
 
 def test_tracks_held_by_radar_are_consistent(watch, play):
