@@ -41,10 +41,10 @@ class Matching(NamedTuple):
     reached: Array
 
 
-def allocate_matching(size: int, n_edges: int, batch: tuple[int, ...] = ()) -> Matching:
-    rows, columns = zeros((*batch, size), Row), zeros((*batch, size), Column)
-    reached = np.zeros((*batch, size), np.int32)
-    return Matching(rows, zeros((*batch, n_edges), Edge), columns, reached)
+def allocate_matching(size: int, n_edges: int) -> Matching:
+    rows, columns = zeros(size, Row), zeros(size, Column)
+    reached = np.zeros(size, np.int32)
+    return Matching(rows, zeros(n_edges, Edge), columns, reached)
 
 
 @compiled

@@ -142,30 +142,28 @@ def world_shapes(config: NetworkSettings, room: Capacity) -> dict[str, tuple[Any
     }
 
 
-def allocate_node_scratch(room: Capacity, batch: tuple[int, ...] = ()) -> NodeScratch:
+def allocate_node_scratch(room: Capacity) -> NodeScratch:
     widest = max(room.tracks, room.intercepts)
     return NodeScratch(
-        noise=np.zeros((*batch, 3 * room.detections + 32), np.float32),
-        heard=np.zeros((*batch, room.intercepts), np.int32),
-        plots=zeros((*batch, room.detections), Plot),
-        pairs=zeros((*batch, room.tracks * room.plots + 1), Pair),
-        matching=allocate_matching(widest, room.tracks * room.intercepts, batch),
+        noise=np.zeros(3 * room.detections + 32, np.float32),
+        heard=np.zeros(room.intercepts, np.int32),
+        plots=zeros(room.detections, Plot),
+        pairs=zeros(room.tracks * room.plots + 1, Pair),
+        matching=allocate_matching(widest, room.tracks * room.intercepts),
     )
 
 
-def allocate_world_scratch(
-    config: NetworkSettings, room: Capacity, batch: tuple[int, ...] = ()
-) -> WorldScratch:
+def allocate_world_scratch(config: NetworkSettings, room: Capacity) -> WorldScratch:
     widest = max(room.targets, room.fused, MAX_CLASSES)
-    starts = np.zeros((*batch, n_starts(1000 * config.region_km)), np.int64)
+    starts = np.zeros(n_starts(1000 * config.region_km), np.int64)
     edges = room.fused * room.near_track + room.targets + MAX_CLASSES**2
     return WorldScratch(
-        estimates=zeros((*batch, room.fused), Estimate),
-        found=np.zeros((*batch, widest + 1), np.int32),
-        nearest=np.full((*batch, room.nodes), NONE),
-        target_costs_m=np.zeros((*batch, room.targets)),
-        points=zeros((*batch, room.samples), clustering.Point),
-        centroids=zeros((*batch, MAX_CLASSES), clustering.Centroid),
-        strips=Strips(starts, zeros((*batch, room.fused), Point)),
-        matching=allocate_matching(widest, edges, batch),
+        estimates=zeros(room.fused, Estimate),
+        found=np.zeros(widest + 1, np.int32),
+        nearest=np.full(room.nodes, NONE),
+        target_costs_m=np.zeros(room.targets),
+        points=zeros(room.samples, clustering.Point),
+        centroids=zeros(MAX_CLASSES, clustering.Centroid),
+        strips=Strips(starts, zeros(room.fused, Point)),
+        matching=allocate_matching(widest, edges),
     )

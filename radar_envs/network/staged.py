@@ -27,7 +27,7 @@ class Pipeline(NamedTuple):
         run: The kernel `run(worlds, chosen, selected, model, node_scratch, world_scratch)`.
         reset: The selections of stages that begin an episode, in turn.
         shapes: `shapes(config, room)` is the type and the shape of one world's part of each array.
-        node_scratch: Allocates it from `(room, batch)`, and `world_scratch` from `config` too.
+        node_scratch: Allocates it from `room`, and `world_scratch` from `config` too.
         write_rows: `write_rows(observation, edge, world, node, model)` adds the rows of tracks and
             neighbours to one node's observation, and the kernel `write_all_rows` to a batch's.
     """

@@ -50,3 +50,24 @@ def test_the_demo_trains_prints_a_table_and_saves_a_plot(tmp_path, monkeypatch, 
     runpy.run_path(ROOT / "examples" / "demo.py")
     assert re.search(r"^your-mappo .*±", capsys.readouterr().out, re.MULTILINE)
     assert (tmp_path / "comparison" / "comparison.png").stat().st_size
+
+
+def test_a_whole_study_runs_from_terrain_to_a_table_and_a_figure(tmp_path, monkeypatch):
+    import numpy as np
+    import rasterio
+
+    from radar_baselines.network.watch.recipes import MAPPO_RECIPES
+
+    brief = MAPPO_RECIPES["mappo"].changed(n_worlds=4, warm_up_steps=4)
+    monkeypatch.setitem(MAPPO_RECIPES, "mappo", brief)
+    monkeypatch.chdir(tmp_path)
+    layout = {"width": 120, "height": 120, "count": 1, "dtype": "float32", "crs": "EPSG:4326"}
+    transform = rasterio.Affine(0.001, 0, 7.94, 0, -0.001, 47.06)
+    with rasterio.open("hills.tif", "w", transform=transform, **layout) as file:
+        file.write(500 + 40 * np.sin(np.indices((1, 120, 120), np.float32).sum(axis=0) / 9))
+    main = runpy.run_path(ROOT / "examples" / "whole_study.py")["main"]
+    table = main("hills.tif", (47, 8), 1, episodes=2, trials=2, tuning_episodes=2, episode_s=10)
+    assert re.search(r"mine .*±", table)
+    assert len(list(Path("study/mappo").glob("seed-*/weights.safetensors"))) == 5
+    assert "\\toprule" in Path("study/price/table.tex").read_text(encoding="utf-8")
+    assert Path("study/price/sweep.pdf").stat().st_size

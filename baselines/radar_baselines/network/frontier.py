@@ -35,26 +35,26 @@ _NO_ESM: dict[str, Any] = {"esm_time_overlap": 0, "classes": "none"}
 
 def study(out: PathLike, episodes: int = 30, **settings: Any) -> None:
     """Write `frontier.png`, and the tables `frontier`, `radar-time` and `listening`."""
-    job = Job(out, {"study": "frontier", "episodes": episodes, **settings})
-    baselines = {name: load_policy(name, TASK) for name in baseline_names(TASK)}
-    swept = {f"{name}/{i}": each for name in _SWEEPS for i, each in enumerate(_SWEEPS[name])}
-    results = compare(baselines | swept, TASK, episodes, **settings)
-    deaf = compare(baselines, TASK, episodes, **settings, **_NO_ESM)
+    with Job(out, {"study": "frontier", "episodes": episodes, **settings}) as job:
+        baselines = {name: load_policy(name, TASK) for name in baseline_names(TASK)}
+        swept = {f"{name}/{i}": each for name in _SWEEPS for i, each in enumerate(_SWEEPS[name])}
+        results = compare(baselines | swept, TASK, episodes, **settings)
+        deaf = compare(baselines, TASK, episodes, **settings, **_NO_ESM)
 
-    points = results.episodes.groupby("policy", sort=False)[["radar_share", "gospa_m"]].mean()
-    tables = {
-        "frontier": points.reset_index(),
-        "radar-time": pd.DataFrame(
-            _radar_time_ratio(results, rival) for rival in ("ucb", "age-weighted", "random-80")
-        ),
-        "listening": pd.DataFrame(_listening_gain(results, deaf, name) for name in baselines),
-    }
-    for name, table in tables.items():
-        with job.output(f"{name}.csv") as path:
-            table.to_csv(path, index=False, float_format="%.4g")
-    with job.output("frontier.png") as path:
-        save_figure(_draw(points, list(baselines)), path, overwrite=True)
-    job.finish()
+        points = results.episodes.groupby("policy", sort=False)[["radar_share", "gospa_m"]].mean()
+        tables = {
+            "frontier": points.reset_index(),
+            "radar-time": pd.DataFrame(
+                _radar_time_ratio(results, rival) for rival in ("ucb", "age-weighted", "random-80")
+            ),
+            "listening": pd.DataFrame(_listening_gain(results, deaf, name) for name in baselines),
+        }
+        for name, table in tables.items():
+            with job.output(f"{name}.csv") as path:
+                table.to_csv(path, index=False, float_format="%.4g")
+        with job.output("frontier.png") as path:
+            save_figure(_draw(points, list(baselines)), path, overwrite=True)
+        job.finish()
 
 
 def _radar_time_ratio(results: Results, rival: str) -> dict[str, Any]:
@@ -91,9 +91,10 @@ def _draw(points: pd.DataFrame, baselines: list[str]) -> Figure:
     for index, name in enumerate(baselines):
         family = points[points.index.str.partition("/").get_level_values(0) == name]
         family = family.sort_values("radar_share")
-        axes.plot(family["radar_share"], family["gospa_m"], ".-", color=f"C{index}", linewidth=1)
+        colour = f"C{index}" if index < 10 else "black"  # the cycle has ten
+        axes.plot(family["radar_share"], family["gospa_m"], ".-", color=colour, linewidth=1)
         share, error_m = points.loc[name]
-        axes.plot(share, error_m, "o", color=f"C{index}", markeredgecolor="black", label=name)
+        axes.plot(share, error_m, "o", color=colour, markeredgecolor="black", label=name)
     axes.set(xlabel="Share of time on radar", ylabel="GOSPA per target (m)", ylim=(10, 24))
     axes.legend(title="Lines vary one parameter", fontsize=9, title_fontsize=9)
     axes.grid(alpha=0.3)

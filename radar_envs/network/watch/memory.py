@@ -257,27 +257,25 @@ class WorldScratch(NamedTuple):
     matching: Matching
 
 
-def allocate_node_scratch(room: Capacity, batch: tuple[int, ...] = ()) -> NodeScratch:
-    return NodeScratch(np.zeros((*batch, max(room.in_reach, room.tracks) + 1), np.int32))
+def allocate_node_scratch(room: Capacity) -> NodeScratch:
+    return NodeScratch(np.zeros(max(room.in_reach, room.tracks) + 1, np.int32))
 
 
-def allocate_world_scratch(
-    config: WatchSettings, room: Capacity, batch: tuple[int, ...] = ()
-) -> WorldScratch:
+def allocate_world_scratch(config: WatchSettings, room: Capacity) -> WorldScratch:
     widest = max(room.targets, room.tracks, room.nodes, room.returns, room.bearings) + 1
     edges = room.tracks * max(room.returns, room.bearings, room.near_track) + room.targets
-    starts = np.zeros((*batch, n_starts(1000 * config.region_km)), np.int64)
+    starts = np.zeros(n_starts(1000 * config.region_km), np.int64)
     return WorldScratch(
-        found=np.zeros((*batch, widest), np.int32),
-        group=np.zeros((*batch, room.nodes), np.int32),
-        counted=np.ones((*batch, room.targets), bool),
-        target_costs_m=np.zeros((*batch, room.targets)),
-        unseen=np.zeros((*batch, room.across + 2, room.across + 2)),
-        sightings=zeros((*batch, room.tracks), Sighting),
-        loose=zeros((*batch, room.nodes * room.bearings), Loose),
-        samples=zeros((*batch, room.samples + room.tracks), Sample),
-        points=zeros((*batch, room.samples + room.tracks), clustering.Point),
-        centroids=zeros((*batch, MAX_CLASSES), clustering.Centroid),
-        strips=Strips(starts, zeros((*batch, widest), Point)),
-        matching=allocate_matching(widest, edges, batch),
+        found=np.zeros(widest, np.int32),
+        group=np.zeros(room.nodes, np.int32),
+        counted=np.ones(room.targets, bool),
+        target_costs_m=np.zeros(room.targets),
+        unseen=np.zeros((room.across + 2, room.across + 2)),
+        sightings=zeros(room.tracks, Sighting),
+        loose=zeros(room.nodes * room.bearings, Loose),
+        samples=zeros(room.samples + room.tracks, Sample),
+        points=zeros(room.samples + room.tracks, clustering.Point),
+        centroids=zeros(MAX_CLASSES, clustering.Centroid),
+        strips=Strips(starts, zeros(widest, Point)),
+        matching=allocate_matching(widest, edges),
     )

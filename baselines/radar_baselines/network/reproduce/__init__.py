@@ -13,21 +13,21 @@ def reproduce(
 ) -> None:
     """Write each figure, the data behind it and `summary.csv` into `out`, or resume doing so."""
     episodes, n_epochs = (6, 4) if quick else (30, 15)
-    job = Job(out, {"paper": "mode-selection", "episodes": episodes, "n_epochs": n_epochs})
-    records = job.map(
-        "cases",
-        partial(measurements.run_case, episodes, n_epochs),
-        measurements.CASES,
-        description="Policies, classes and latencies",
-        workers=workers,
-        scheduler=scheduler,
-    )
-    runs = dict(zip(measurements.CASES, records, strict=True))
-    data = tables.figure_data(runs, episodes)
-    for name, table in {**data, "summary": tables.summary(runs)}.items():
-        with job.output(f"{name}.csv") as path:
-            table.to_csv(path, index=False, float_format="%.5g")
-    for name, table in data.items():
-        with job.output(f"{name}.png") as path:
-            save_figure(figures.draw(name, table), path, overwrite=True)
-    job.finish()
+    with Job(out, {"paper": "mode-selection", "episodes": episodes, "n_epochs": n_epochs}) as job:
+        records = job.map(
+            "cases",
+            partial(measurements.run_case, episodes, n_epochs),
+            measurements.CASES,
+            description="Policies, classes and latencies",
+            workers=workers,
+            scheduler=scheduler,
+        )
+        runs = dict(zip(measurements.CASES, records, strict=True))
+        data = tables.figure_data(runs, episodes)
+        for name, table in {**data, "summary": tables.summary(runs)}.items():
+            with job.output(f"{name}.csv") as path:
+                table.to_csv(path, index=False, float_format="%.5g")
+        for name, table in data.items():
+            with job.output(f"{name}.png") as path:
+                save_figure(figures.draw(name, table), path, overwrite=True)
+        job.finish()
