@@ -9,7 +9,9 @@ INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 demo: $(VENV)/.has-train
 	$(BIN)/python examples/demo.py
 
+# The two largest kernels compile side by side first, or each of pytest's workers would compile both.
 test: lint
+	printf 'SilentWatch\nModeSelection\n' | xargs -P 2 -I TASK $(BIN)/python -c 'import gymnasium; gymnasium.make("radar_envs:radar/TASK-v0").reset()'
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.has-dev
