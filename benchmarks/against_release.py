@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 RELEASE = "f77f60b"
-ROUNDS = 30
+ROUNDS = 15
 NETWORK_TASKS = "radar/ModeSelection-v0", "radar/QuietTracking-v0"
 STAP_TASKS = "radar/StapLocalization-v0", "radar/StapAdaptation-v0", "radar/StapSearch-v0"
 
