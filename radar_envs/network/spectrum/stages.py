@@ -243,6 +243,8 @@ def total_interference(world: Worlds, model: Model, scratch: WorldScratch) -> No
 @compiled
 def observe_jammers(world: Worlds, model: Model, scratch: WorldScratch) -> None:
     """For jammers that are agents: a row of `Heard` for each channel."""
+    if len(model.jammer_kinds):
+        return
     n_jammers, n_channels = world.jamming.shape
     for channel in range(n_channels):
         team = 0.0

@@ -85,8 +85,7 @@ def observe(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> No
     entries, size = world.observations[index], world.observations.shape[1]
     for entry in range(FIRST_SECTOR_ENTRY):
         entries[entry] = own[entry]
-    # With channels, their stages have written their own rows in place of the sectors'.
-    for sector in range(0 if world.interference.shape[1] else N_SECTORS):
+    for sector in range(N_SECTORS * _has_sectors(world)):
         for entry in range(N_SECTOR_ENTRIES):
             entries[FIRST_SECTOR_ENTRY + sector * N_SECTOR_ENTRIES + entry] = squash(
                 sectors[sector, entry], _SCALES[entry]
@@ -100,13 +99,20 @@ def observe(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> No
 
 
 @compiled
+def _has_sectors(world: Worlds) -> bool:
+    """With channels, their stages write their own rows in place of the sectors'."""
+    return bool(world.interference.shape[1] == 0)
+
+
+@compiled
 def _sum_cells(sums: _Sums, world: Worlds, index: int, cell_m: float) -> None:
-    all_round = 0.0
+    all_round, has_sectors = 0.0, _has_sectors(world)
     for seen in world.cells[index, : world.beams[index].n_cells]:
         sector, targets = sums.sectors[seen.sector], world.unseen[seen.row, seen.column]
-        sector[Sector.VISIBLE_AREA] += seen.sector_probability * (cell_m / 1000) ** 2
-        sector[Sector.UNSEEN] += seen.sector_probability * targets
-        sector[Sector.OWN_UNSEEN] += seen.sector_probability * targets * seen.is_own
+        if has_sectors:
+            sector[Sector.VISIBLE_AREA] += seen.sector_probability * (cell_m / 1000) ** 2
+            sector[Sector.UNSEEN] += seen.sector_probability * targets
+            sector[Sector.OWN_UNSEEN] += seen.sector_probability * targets * seen.is_own
         all_round += seen.round_probability * targets
     sums.entries[Entry.ROUND_UNSEEN] = all_round
 
@@ -129,7 +135,7 @@ def _sum_tracks(sums: _Sums, world: Worlds, index: int, model: Model, found: Arr
         sector = sums.sectors[
             sector_of(place_m[0] - post.position_m[0], place_m[1] - post.position_m[1])
         ]
-        chance = detection_probability(post.radar, N_SECTORS * snr)
+        chance = detection_probability(post.radar, N_SECTORS * snr) if _has_sectors(world) else 0.0
         sector[Sector.UNCERTAINTY] += chance * sigma_m
         if is_best_placed(node, post, world.posts, place_m, model.ground):
             sector[Sector.OWN_UNCERTAINTY] += chance * sigma_m
