@@ -9,9 +9,9 @@ INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 demo: $(VENV)/.has-train
 	$(BIN)/python examples/demo.py
 
-# The two largest kernels compile side by side first, or each of pytest's workers would compile both.
+# The large kernels compile first, two at a time, so that pytest's workers all load the same builds.
 test: lint
-	printf 'SilentWatch\nModeSelection\n' | xargs -P 2 -I TASK $(BIN)/python -c 'import gymnasium; gymnasium.make("radar_envs:radar/TASK-v0").reset()'
+	printf '%s\n' SilentWatch ModeSelection StapSearch StapTracking | xargs -P 2 -I TASK $(BIN)/python -c 'import gymnasium; env = gymnasium.make("radar_envs:radar/TASK-v0"); env.reset(); env.step(env.action_space.sample())'
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.has-dev
