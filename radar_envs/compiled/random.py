@@ -98,6 +98,12 @@ def fill_normal(stream: Stream, out: NDArray[np.float32]) -> None:
 
 
 @compiled
+def skip_normals(stream: Stream, count: int) -> None:
+    """Leave the stream where `fill_normal` would."""
+    stream[0] += np.uint64(count // 2) * _INCREMENT
+
+
+@compiled
 def normal_pair(stream: Stream) -> tuple[np.float32, np.float32]:
     """Two independent standard normals."""
     stream[0] += _INCREMENT

@@ -72,12 +72,13 @@ def _add_conjugate_product(to: ComplexLanes, a: ComplexLanes, b: ComplexLanes) -
 
 
 @compiled
-def multiply(out: Matrix, left: Matrix, right: Matrix) -> None:
-    """out = left · right, four rows at a time to keep the multipliers busy."""
+def times_triangle(out: Matrix, left: Matrix, right: Matrix, is_lower: bool) -> None:
+    """out = left · right, for a triangular `right`. Four rows at a time keep the units busy."""
+    size = right.shape[1]
     for row in range(0, out.shape[1], 4):
         for column in range(0, out.shape[2], WIDTH):
             first = second = third = fourth = constant(0.0)
-            for inner in range(right.shape[1]):
+            for inner in range(column * is_lower, size if is_lower else min(column + WIDTH, size)):
                 lanes = read(right, inner, column)
                 first = add_product(first, entry(left, row, inner), lanes)
                 second = add_product(second, entry(left, row + 1, inner), lanes)
@@ -91,14 +92,29 @@ def multiply_adjoint(out: Matrix, left: Matrix, right: Matrix) -> None:
     """out = leftᴴ · right."""
     for row in range(0, out.shape[1], 4):
         for column in range(0, out.shape[2], WIDTH):
-            first = second = third = fourth = constant(0.0)
-            for inner in range(right.shape[1]):
-                lanes = read(right, inner, column)
-                first = _add_conjugate_product(first, entry(left, inner, row), lanes)
-                second = _add_conjugate_product(second, entry(left, inner, row + 1), lanes)
-                third = _add_conjugate_product(third, entry(left, inner, row + 2), lanes)
-                fourth = _add_conjugate_product(fourth, entry(left, inner, row + 3), lanes)
-            _write_rows(out, row, column, (first, second, third, fourth))
+            _adjoint_block(out, left, right, row, column, 0)
+
+
+@compiled
+def upper_half(out: Matrix, left: Matrix, right: Matrix, are_lower: bool) -> None:
+    """The same on and above the diagonal. `are_lower` says that both factors are triangular."""
+    for row in range(0, out.shape[1], 4):
+        for column in range(row - row % WIDTH, out.shape[2], WIDTH):
+            _adjoint_block(out, left, right, row, column, max(row, column) * are_lower)
+
+
+@compiled
+def _adjoint_block(
+    out: Matrix, left: Matrix, right: Matrix, row: int, column: int, first_inner: int
+) -> None:
+    first = second = third = fourth = constant(0.0)
+    for inner in range(first_inner, right.shape[1]):
+        lanes = read(right, inner, column)
+        first = _add_conjugate_product(first, entry(left, inner, row), lanes)
+        second = _add_conjugate_product(second, entry(left, inner, row + 1), lanes)
+        third = _add_conjugate_product(third, entry(left, inner, row + 2), lanes)
+        fourth = _add_conjugate_product(fourth, entry(left, inner, row + 3), lanes)
+    _write_rows(out, row, column, (first, second, third, fourth))
 
 
 @compiled

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.lanes import WIDTH, repeat, store, total
-from radar_envs.compiled.random import Stream, fill_normal, normal_pair, uniform
+from radar_envs.compiled.random import Stream, fill_normal, normal_pair, skip_normals, uniform
 from radar_envs.stap.array import Radar, phase_steps, phasor, raised
 from radar_envs.stap.config import ARRAY_COLUMNS
 from radar_envs.stap.matrices import (
@@ -27,11 +27,12 @@ from radar_envs.stap.matrices import (
     constant,
     entry,
     invert_cholesky,
-    multiply,
     multiply_adjoint,
     padded,
     read,
     times,
+    times_triangle,
+    upper_half,
     write,
 )
 from radar_envs.stap.positions import Site, action_azimuth_rad, action_elevation_rad
@@ -134,8 +135,10 @@ def draw_factor(work: Workspace, radar: Radar, stream: Stream) -> None:
     """The Bartlett factor R of K target-free snapshots, in the upper triangle of `product`."""
     channels, factor = radar.columns * radar.rows, work.product
     rank = min(channels, radar.snapshots)
-    _fill_white(factor, stream, rank, channels)
-    if radar.estimates_covariance:
+    if not radar.estimates_covariance:
+        skip_normals(stream, factor.size)
+    else:
+        _fill_white(factor, stream, rank, channels)
         for row in range(rank - 1, -1, -1):
             factor[0, row, row] = math.sqrt(2 * gamma(stream, radar.snapshots - row))
             factor[1, row, row] = 0
@@ -211,17 +214,17 @@ def fold_bin(work: Workspace, radar: Radar, true_whitener: Matrix, range_bin: in
     whitened, whitener = work.snapshots, true_whitener
     if radar.estimates_covariance:
         whitened, whitener = work.whitened, work.whitener
-        multiply(whitened, work.snapshots, work.residual)  # Eq 5
+        times_triangle(whitened, work.snapshots, work.residual, False)  # Eq 5
         multiply_adjoint(whitener, work.residual, true_whitener)
     # (Y·W)ᴴ·(Y·W) or Wᴴ·(YᴴY·W), whichever is less work.
     rows, left, right = whitened, work.filtered, work.filtered
     if radar.snapshots >= 2 * radar.columns * radar.rows:
         rows, left, right = work.gram, whitener, work.product
         multiply_adjoint(rows, whitened, whitened)
-    multiply(right, rows, whitener)
-    multiply_adjoint(work.gram, left, right)
+    times_triangle(right, rows, whitener, True)
+    upper_half(work.gram, left, right, False)
     _sum_lags(work.lag_sums, 2 * range_bin, radar, work.gram, 1 / _energy_norm(whitened))
-    multiply_adjoint(work.gram, whitener, whitener)
+    upper_half(work.gram, whitener, whitener, True)
     _sum_lags(work.lag_sums, 2 * range_bin + 1, radar, work.gram, 1.0)
 
 
