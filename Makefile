@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --constraint constraints.txt
 demo: $(VENV)/.has-train
 	$(BIN)/python examples/demo.py
 
-# The large kernels compile first, two at a time, so that pytest's workers all load the same builds.
+# The large kernels compile first, two at a time, so that pytest's workers do not both build them.
 test: lint
 	printf '%s\n' SilentWatch ModeSelection StapSearch StapTracking | xargs -P 2 -I TASK $(BIN)/python -c 'import gymnasium; env = gymnasium.make("radar_envs:radar/TASK-v0"); env.reset(); env.step(env.action_space.sample())'
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile

@@ -19,7 +19,7 @@ from radar_envs.evaluation.results import Results
 from radar_envs.policy import Policy, actions_of
 from radar_envs.runs.files import PathLike, atomic_output, write_json
 from radar_envs.runs.jobs import Job
-from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.seeding import Purpose
 from radar_envs.simulator import Simulator
 from radar_envs.tables import data_frames

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from radar_envs.compiled.devices import on_host
 from radar_envs.policy import Policy, actions_of, require_own_group
-from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.seeding import Purpose, spawn_seeds
 from radar_envs.simulator import Mask, Simulator, require_one_group
 from radar_envs.tasks import Task, find_task

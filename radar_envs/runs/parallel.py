@@ -20,7 +20,6 @@ from typing import Any, TypeVar
 
 import cloudpickle
 import loky
-from threadpoolctl import threadpool_limits
 
 from radar_envs.extras import needs_extra
 from radar_envs.runs.progress import progress_bar
@@ -49,17 +48,6 @@ def is_installed(file: Path) -> bool:
 def is_users_code(file: Path) -> bool:
     """Whether a source file is neither ours nor a library's."""
     return not is_installed(file) and not {"radar_envs", "radar_baselines"} & {*file.parts}
-
-
-@contextmanager
-def library_threads(threads: int) -> Iterator[None]:
-    """Hold BLAS, and torch if it is loaded, to `threads`. Their rounding depends on the count."""
-    with ExitStack() as stack:
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(threads)
-        stack.enter_context(threadpool_limits(threads))
-        yield
 
 
 def parallel_map(

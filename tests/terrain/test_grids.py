@@ -3,8 +3,10 @@
 import numpy as np
 import pymap3d
 import pytest
+from threadpoolctl import threadpool_limits
 
 from radar_envs.world.terrain import Grid, TerrainSettings, load_heights
+from radar_envs.world.terrain.generated import random_relief
 
 ORIGIN = (61.5, 8.5)
 
@@ -44,6 +46,14 @@ def test_a_seed_gives_the_same_hills_on_every_grid():
     np.testing.assert_allclose(fine[::4, ::4], wide[190:211, 190:211], atol=0.01)
     assert (wide.mean(), wide.std()) == pytest.approx((300, 60), rel=0.05)
     assert np.abs(fine - other).mean() > 20
+
+
+def test_a_seed_gives_the_same_ground_on_any_number_of_blas_threads():
+    made = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            made.append(random_relief(np.random.default_rng(0), Grid(75, 360), 700, 12_000))
+    assert np.array_equal(*made)
 
 
 def test_a_grid_past_the_limit_is_refused():

@@ -23,7 +23,8 @@ from radar_baselines.learning.runs import Run, choose_device, curves_figure, dev
 from radar_envs.runs.files import PathLike
 from radar_envs.runs.fingerprint import fingerprint
 from radar_envs.runs.jobs import Job
-from radar_envs.runs.parallel import library_threads, local_cores, run_queue
+from radar_envs.runs.library_threads import library_threads
+from radar_envs.runs.parallel import local_cores, run_queue
 from radar_envs.runs.progress import progress_bar
 from radar_envs.tasks import TASKS, Task
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from radar_envs.compiled.jit import compiled
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.stap.airborne import settings
 from radar_envs.stap.airborne.settings import CHANNELS, DOPPLER_BINS, DWELL_PULSES, TRAINING_CELLS
 from radar_envs.stap.array import WAVELENGTH_M, beam_gain, line_gain
@@ -34,6 +35,7 @@ _LOWEST_DB, _LEVELS = -40.0, 101  # a decibel apart
 
 
 @functools.cache
+@library_threads(1)
 def sinr_loss_table() -> Table:
     """By dwell, CNR, offset from the beam's peak, and closing speed over the ground."""
     across_rad = np.linspace(-np.pi, np.pi, 1536, endpoint=False)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.world.terrain.grid import Grid, Heights
 
 _WAVES = 96
@@ -14,6 +15,7 @@ def generate_hills(seed: int, grid: Grid, relief_m: float = 60.0) -> Heights:
     return Heights(np.float32(relief_m) * (5 + relief), np.zeros(grid.shape, bool))
 
 
+@library_threads(1)  # so that a seed gives the same ground in every process
 def random_relief(
     rng: np.random.Generator, grid: Grid, shortest_m: float, longest_m: float
 ) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from radar_baselines.stap.few_shot import tune_at_site
 from radar_baselines.stap.learned import posterior_net
 from radar_baselines.stap.median import Floats
 from radar_envs.evaluation.statistics import mean_interval
-from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.seeding import Purpose
 from radar_envs.stap.config import StapSettings
 from radar_envs.stap.dataset import Labelled, labelled_tensors
