@@ -11,6 +11,8 @@ Number = Any
 Vector = tuple[Number, Number, Number]
 Matrix = tuple[Vector, Vector, Vector]
 
+ZERO_MATRIX = ((0.0, 0.0, 0.0),) * 3
+
 
 @compiled
 def vector(array: Any) -> Vector:

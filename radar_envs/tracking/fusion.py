@@ -3,6 +3,7 @@
 import math
 
 from radar_envs.compiled.algebra import (
+    ZERO_MATRIX,
     add,
     apply,
     dot,
@@ -56,7 +57,6 @@ class FusedTrack(Record):
 
 
 _GATE = 12.0  # times the sum of two estimates' total variances
-_NO_INFORMATION = ((0.0, 0.0, 0.0),) * 3
 
 
 @compiled
@@ -114,7 +114,7 @@ def fuse_groups(fused: Records[FusedTrack], estimates: Records[Estimate]) -> Non
     for track in fused:
         store(track.position_m, (0.0, 0.0, 0.0))
         store(track.velocity_m_s, (0.0, 0.0, 0.0))
-        put_symmetric(track.covariance_m2, 0, _NO_INFORMATION)
+        put_symmetric(track.covariance_m2, 0, ZERO_MATRIX)
         track.velocity_variance, track.n_nodes, track.pool = 0.0, 0, NONE
         track.id, track.coast_steps = NONE, 2**30
     for estimate in estimates:  # sum in information form

@@ -171,3 +171,10 @@ def update_along(
         minus(prior.vv, outer(velocity_gain, with_velocity)),
     )
     return posterior, innovation, precision
+
+
+@compiled
+def swapped(gaussian: Gaussian) -> Gaussian:
+    """With velocity in position's place, so that the same update takes a measured velocity."""
+    position, velocity, pp, pv, vv = gaussian
+    return Gaussian(velocity, position, vv, transpose(pv), pp)

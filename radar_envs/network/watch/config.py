@@ -96,6 +96,9 @@ class WatchSettings(TerrainSettings, CommonSettings):
     coverage_radius_km: Annotated[PerNode, each_node(ge=0.1, le=50)] = Field(
         4.0, description="Ground range that the radar's receiver covers."
     )
+    terrain: str | tuple[str, ...] | None = Field(
+        None, description="An elevation raster, a list of tiles or their folder."
+    )
     terrain_relief_m: float = Field(
         0.0,
         ge=0,

@@ -15,7 +15,6 @@ from radar_envs.compiled.algebra import (
     plus,
     scale,
     trace,
-    transpose,
 )
 from radar_envs.compiled.assignment import UNMATCHED, Matching, add_edge, open_row, solve
 from radar_envs.compiled.jit import compiled
@@ -257,13 +256,6 @@ def _axes(seen: Sight) -> tuple[Vector, Vector]:
 
 
 @compiled
-def _swapped(gaussian: Gaussian) -> Gaussian:
-    """With velocity in position's place, so that the same update takes a measured speed."""
-    position, velocity, pp, pv, vv = gaussian
-    return Gaussian(velocity, position, vv, transpose(pv), pp)
-
-
-@compiled
 def _corrected(prior: Gaussian, detection: Detection, seen: Sight) -> tuple[Gaussian, float, float]:
     """The Kalman update, the detection's squared distance, and its density."""
     along, across = _axes(seen)
@@ -274,11 +266,11 @@ def _corrected(prior: Gaussian, detection: Detection, seen: Sight) -> tuple[Gaus
         distance, precisions = distance + miss**2 * precision, precisions * precision
     closing = scale(along, -seen.distance_m / seen.range_m)
     posterior, miss, precision = gaussians.update_along(
-        _swapped(posterior), closing, detection.closing_m_s, detection.speed_variance
+        gaussians.swapped(posterior), closing, detection.closing_m_s, detection.speed_variance
     )
     distance += miss**2 * precision
     density = math.exp(-distance / 2) * math.sqrt(precisions * precision / (2 * math.pi) ** 3)
-    return _swapped(posterior), distance, density
+    return gaussians.swapped(posterior), distance, density
 
 
 @compiled

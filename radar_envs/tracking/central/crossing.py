@@ -3,6 +3,7 @@
 from typing import Any
 
 from radar_envs.compiled.algebra import (
+    ZERO_MATRIX,
     Vector,
     add,
     dot,
@@ -24,7 +25,6 @@ from radar_envs.tracking.tracks import NONE
 
 LEAST_BEARINGS = 3
 _WIDEST_M = 400.0
-_NO_MATRIX = ((0.0, 0.0, 0.0),) * 3
 
 
 class Loose(Record):
@@ -60,7 +60,7 @@ def cross_bearings(
                 if count < least or spread_m2 > _WIDEST_M**2:
                     continue
                 velocity = get_symmetric(tracker.beliefs.motion.birth_velocity_covariance, 0)
-                estimate = Gaussian(place_m, (0.0, 0.0, 0.0), covariance, _NO_MATRIX, velocity)
+                estimate = Gaussian(place_m, (0.0, 0.0, 0.0), covariance, ZERO_MATRIX, velocity)
                 # Three may cross by chance, so they are shown only once they cross again.
                 row = start_track(
                     tracker, estimate, 0.3 if count == LEAST_BEARINGS else 0.9, delay_s

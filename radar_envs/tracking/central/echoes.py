@@ -3,6 +3,7 @@
 import math
 
 from radar_envs.compiled.algebra import (
+    ZERO_MATRIX,
     Matrix,
     Vector,
     add,
@@ -44,7 +45,6 @@ GREATEST_LOG_ODDS = 60.0  # an edge costs this less its own log odds, so that no
 _SUREST_DETECTION = 0.95  # the cross-section is only an estimate
 _LARGER = 20.0  # times the assumed cross-section, as a light aircraft is to a drone
 _LEAST_UNSEEN = 0.05  # of a cell's usual targets: some were seen once, and lost
-_NO_MATRIX = ((0.0, 0.0, 0.0),) * 3
 
 Axes = tuple[Vector, Vector, Vector]
 
@@ -248,4 +248,4 @@ def _first_estimate(tracker: Tracker, post: Post, found: Return) -> Gaussian:
     precision = 1 / (dot(along, axes[0]) + _closing_variance(post.radar, found, trace(prior)))
     velocity = scale(along, precision * found.radial_velocity_m_s)
     spread = plus(prior, outer(scale(along, -precision), along))
-    return Gaussian(place_m, velocity, _covariance(axes, variances), _NO_MATRIX, spread)
+    return Gaussian(place_m, velocity, _covariance(axes, variances), ZERO_MATRIX, spread)

@@ -17,7 +17,6 @@ from radar_envs.compiled.algebra import (
     plus_diagonal,
     scale,
     store,
-    transpose,
     vector,
 )
 from radar_envs.compiled.jit import compiled
@@ -25,11 +24,11 @@ from radar_envs.compiled.lanes import get
 from radar_envs.compiled.records import Array, Double3, Record
 from radar_envs.compiled.series import gaussian_falloff
 from radar_envs.tracking.gaussians import (
-    Gaussian,
     get_symmetric,
     predict,
     put_symmetric,
     read,
+    swapped,
     update_along,
     write,
 )
@@ -94,23 +93,16 @@ def apply_information(
         add_measurement(sums, direction, offset, -1 / precision)
         prior = read(track.mixture)
         posterior, innovation, sharpness = update_along(
-            _swapped(prior) if of_velocity else prior,
+            swapped(prior) if of_velocity else prior,
             direction,
             dot(direction, reference) + offset,
             1 / precision,
         )
-        write(track.mixture, _swapped(posterior) if of_velocity else posterior)
+        write(track.mixture, swapped(posterior) if of_velocity else posterior)
         weights *= (gaussian_falloff(innovation * innovation * sharpness) + 1e-30) * lanes.sqrt(
             sharpness
         )
     set_probabilities(track, weights)
-
-
-@compiled
-def _swapped(gaussian: Gaussian) -> Gaussian:
-    return Gaussian(
-        gaussian.velocity, gaussian.position, gaussian.vv, transpose(gaussian.pv), gaussian.pp
-    )
 
 
 @compiled

@@ -61,7 +61,7 @@ def take_bearings(
         if offset_m[0] ** 2 + offset_m[1] ** 2 < 9 * sighting.variance_m2:
             continue  # nearly overhead, where angles are far from linear
         chance = intercept_probability(esm, notes.signal, dot(offset_m, offset_m))
-        chance *= in_sight(ground, place_m, vector(sighting.position_m))
+        chance *= chance > 0 and in_sight(ground, place_m, vector(sighting.position_m))
         sighting.unheard *= 1 - chance
         sighting.heard_odds *= 1 - chance
         azimuth_rad, elevation_rad, across, upward = angles_to(offset_m)

@@ -6,6 +6,7 @@ from typing import Annotated
 from radar_envs.compiled.algebra import Vector
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.records import Array, Record, f4, f8, i4
+from radar_envs.compiled.series import gaussian_falloff
 from radar_envs.world.motion import DIPOLE_PEAK_GAIN, N_SIGNALS
 
 N_SECTORS = 8  # clockwise from north
@@ -70,8 +71,8 @@ def mean_snr(radar: RadarModel, gain_m2: float, range_m2: float) -> float:
 
 @compiled
 def detection_probability(radar: RadarModel, snr: float) -> float:
-    """Swerling 1."""
-    return math.exp(-radar.threshold / (1 + snr))
+    """Swerling 1: exp(-threshold / (1 + SNR))."""
+    return gaussian_falloff(2 * radar.threshold / (1 + snr))
 
 
 @compiled

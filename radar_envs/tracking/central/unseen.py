@@ -8,6 +8,8 @@ from radar_envs.compiled.records import Array, Record, Records, f4, flag, i4
 from radar_envs.tracking.central.looks import ALL_ROUND, Look, RadarModel, detection_probability
 from radar_envs.tracking.central.state import Beliefs
 
+_FAINTEST_SNR = 0.25  # a fainter echo passes the threshold hardly more often than noise does
+
 
 class CellInView(Record):
     """A cell of the map as one node sees it, for a target of the assumed size and height."""
@@ -50,6 +52,6 @@ def predict_unseen(unseen: Array, before: Array, beliefs: Beliefs) -> None:
 @compiled
 def search_cells(unseen: Array, cells: Records[CellInView], look: Look, radar: RadarModel) -> None:
     for seen in cells:
-        if look.sector == ALL_ROUND or look.sector == seen.sector:
-            missed = 1 - detection_probability(radar, look.gain * seen.snr)
-            unseen[seen.row, seen.column] *= missed
+        snr = look.gain * seen.snr
+        if (look.sector == ALL_ROUND or look.sector == seen.sector) and snr > _FAINTEST_SNR:
+            unseen[seen.row, seen.column] *= 1 - detection_probability(radar, snr)
