@@ -1,7 +1,7 @@
 """Stable-Baselines3 models as policies, whatever algorithm trained them."""
 
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,19 @@ from radar_envs.tasks import Task
 
 with needs_extra("train"):
     import torch
+    from stable_baselines3.common import distributions
     from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
     from stable_baselines3.common.save_util import load_from_zip_file
     from stable_baselines3.common.vec_env import VecEnv
+
+# With this noise on the network's outputs, the most likely action is a draw. So one pass serves all
+# worlds, where other distributions need a pass for each.
+_NOISES: dict[type, Callable[..., NDArray[np.float64]]] = {
+    distributions.CategoricalDistribution: np.random.Generator.gumbel,
+    distributions.MultiCategoricalDistribution: np.random.Generator.gumbel,
+    distributions.BernoulliDistribution: np.random.Generator.logistic,
+    distributions.DiagGaussianDistribution: np.random.Generator.normal,
+}
 
 
 class Sb3Policy(Policy):
@@ -49,22 +59,33 @@ class Sb3Policy(Policy):
             rows = layer.observe(rows) if self._started else layer.start(rows)
         self._started = True
         check_observation_shape(self._network.observation_space.shape, rows.shape[1:])
-        actions = self._draw(rows) if self._sample else self._predict(rows, 0)
+        actions = self._draw(rows) if self._sample else self._predict(rows, 0, deterministic=True)
         for layer in reversed(self._wrapping.layers):
             actions = layer.act(actions)
         return actions.reshape(*batch, *actions.shape[1:])
 
     def _draw(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Each world draws from its own generator, so that its batch does not matter."""
+        if noise := _NOISES.get(type(getattr(self._network, "action_dist", None))):
+
+            def perturb(_: Any, __: Any, outputs: torch.Tensor) -> torch.Tensor:
+                shape = len(outputs) // len(self._rngs), outputs.shape[1]
+                drawn = np.concatenate([noise(rng, size=shape) for rng in self._rngs])
+                scale = self._network.log_std.exp() if noise is np.random.Generator.normal else 1
+                return outputs + scale * torch.as_tensor(drawn).to(outputs)
+
+            with self._network.action_net.register_forward_hook(perturb):
+                return self._predict(rows, 0, deterministic=True)
         actions = []
         with torch.random.fork_rng():
             for world, own_rows in enumerate(np.split(rows, len(self._rngs))):
                 torch.manual_seed(self._rngs[world].integers(2**62))
-                actions.append(self._predict(own_rows, world))
+                actions.append(self._predict(own_rows, world, deterministic=False))
         return np.concatenate(actions)
 
-    def _predict(self, rows: NDArray[Any], first_world: int) -> NDArray[Any]:
+    def _predict(self, rows: NDArray[Any], first_world: int, deterministic: bool) -> NDArray[Any]:
         actions, self._memories[first_world] = self._network.predict(
-            rows, self._memories.get(first_world), deterministic=not self._sample
+            rows, self._memories.get(first_world), deterministic=deterministic
         )
         return actions
 

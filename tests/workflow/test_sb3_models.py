@@ -1,6 +1,7 @@
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import DQN, PPO, SAC
 
@@ -63,3 +64,32 @@ def test_a_file_that_is_no_model_is_named(tmp_path):
     (tmp_path / "model.zip").write_text("not a zip")
     with pytest.raises(ValueError, match="not a saved Stable-Baselines3 model"):
         as_policy(tmp_path / "model.zip", NETWORK)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "task", "settings", "central"),
+    [
+        (PPO, NETWORK, SMALL, False),
+        (PPO, NETWORK, SMALL, True),
+        (PPO, "radar/SilentWatch-v0", {"n_nodes": 2}, True),
+        (PPO, STAP, {}, False),
+        (RecurrentPPO, NETWORK, SMALL, False),
+        (SAC, STAP, {}, False),
+    ],
+)
+def test_sampled_actions_are_spread_as_sb3s_are(algorithm, task, settings, central):
+    env, count = make_vec_env(task, 1, seed=0, central=central, **settings), 600
+    network = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
+    model = algorithm(network, env, seed=0, **({"buffer_size": 9} if algorithm is SAC else {}))
+    model.sample_actions = True
+    for name, weights in model.policy.named_parameters():
+        if name == "action_net.bias":
+            weights.data.copy_(torch.linspace(-0.5, 1.5, len(weights)) * (task != STAP))
+        elif name == "log_std":
+            weights.data.fill_(-1)
+    rows, policy = env.reset()[:1].repeat(count, axis=0), as_policy(model, task)
+    policy.reset(env.config, np.random.default_rng(0).spawn(count))
+    ours = policy.act(rows if policy.central else rows[:, None]).reshape(count, -1)
+    theirs = np.concatenate([model.predict(rows)[0] for _ in range(20)]).reshape(20 * count, -1)
+    assert ours.mean(axis=0) == pytest.approx(theirs.mean(axis=0), abs=0.15 * float(theirs.std()))
+    assert ours.std(axis=0) == pytest.approx(theirs.std(axis=0), rel=0.12)
