@@ -23,7 +23,10 @@ _UNITS = {
 }
 _ACRONYMS = {"cnr", "esm", "gospa", "prf", "scnr", "sinr", "snr"}
 _HIGHER_IS_BETTER = {"return", "accuracy"}
-_LOWER_IS_BETTER = {"gospa", "error", "radar", "intercept", "looks", "exposure", "missed", "false"}
+_LOWER_IS_BETTER = {
+    "gospa", "error", "radar", "intercept", "looks", "exposure", "missed", "false", "collision",
+    "noise",
+}  # fmt: skip
 
 
 def label(name: str) -> str:

@@ -60,6 +60,11 @@ def opponent_scripts(task: Task) -> Mapping[str, Mapping[str, Any]]:
     return getattr(task.simulator_type, "scripted_opponents", {})
 
 
+def agent_opponents(task: Task) -> Mapping[str, Any]:
+    """The settings under which a policy plays the other team."""
+    return getattr(task.simulator_type, "agent_opponents", {})
+
+
 def _by_name(opponents: Mapping[str, Any] | Iterable[Any]) -> Mapping[str, Any]:
     if isinstance(opponents, Mapping):
         return opponents
@@ -77,7 +82,7 @@ def _game(task: Task, opponent: Any, settings: Mapping[str, Any]) -> tuple[Task,
     """The task with this opponent in it, and the settings that put it there."""
     scripts = opponent_scripts(task)
     is_script = isinstance(opponent, str) and opponent in scripts
-    own = scripts[opponent] if is_script else getattr(task.simulator_type, "agent_opponents", {})
+    own = scripts[opponent] if is_script else agent_opponents(task)
     if twice := own.keys() & settings.keys():
         raise ValueError(f"the opponents decide '{min(twice)}', so it cannot also be set")
     if not is_script:

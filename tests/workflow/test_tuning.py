@@ -146,8 +146,7 @@ def test_a_cluster_sweeps_and_tunes_alike(scheduler):
     here = sweep(*arguments, workers=1, **keywords)
     there = sweep(*arguments, scheduler=scheduler, **keywords)
     assert there.tuned == here.tuned
-    # The clutter is in single precision, and this process has differed from a fresh one by 1e-6.
-    np.testing.assert_allclose(there.summary()["mean"], here.summary()["mean"], rtol=1e-5)
+    pd.testing.assert_frame_equal(there.summary(), here.summary(), check_exact=True)
 
 
 def test_the_policy_that_tune_prints_can_be_compared(run, task):
@@ -166,3 +165,5 @@ def test_the_command_line_retunes_only_what_has_no_parameters(run, task, tmp_pat
     assert "error_m on tests/Aim-v0" in printed
     assert [[*tuned] for tuned in Sweep.load("swept").tuned] == [["a"], ["a"]]
     assert "Miss" in (tmp_path / "swept/table.tex").read_text()
+    again = run(f"sweep {task} goal_m=2,5 {policies} --out swept --json").out
+    assert json.loads(again) == json.loads(Sweep.load("swept").to_json())

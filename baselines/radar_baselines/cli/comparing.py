@@ -162,6 +162,7 @@ def sweep(
     ] = 64,
     tuning_episodes: Annotated[int | None, Option(min=1, help=_TUNING_EPISODES_HELP)] = None,
     metric: Metrics = None,
+    as_json: AsJson = False,
     out: Out = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -192,7 +193,7 @@ def sweep(
         swept = sweeps.sweep(
             policies, chosen, setting, parse_values(values), episodes, seed, **options, **settings
         )
-    print(swept.table(metrics=metrics))
+    print(swept.to_json() if as_json else swept.table(metrics=metrics))
     if out:
         print(f"Saved the table, the figure and each value's report in {out}", file=sys.stderr)
 
@@ -200,9 +201,9 @@ def sweep(
 def _opponents(texts: list[str], task: "Task", settings: dict[str, Any]) -> dict[str, Any]:
     from dataclasses import replace
 
-    from radar_envs.evaluation.opponents import opponent_scripts
+    from radar_envs.evaluation.opponents import agent_opponents, opponent_scripts
 
-    scripts, agents = opponent_scripts(task), getattr(task.simulator_type, "agent_opponents", {})
+    scripts, agents = opponent_scripts(task), agent_opponents(task)
     both_teams = replace(task, defaults={**task.defaults, **settings, **agents})
     opponents: dict[str, Any] = {}
     for text in texts:

@@ -27,8 +27,8 @@ def train(
         str,
         Option(
             metavar="NAME",
-            help="ppo; with several agents also mappo or mappo-central; for STAP localization also"
-            " cnn or posterior-net, and for its calibration in-context.",
+            help="ppo; with several agents also mappo, mappo-central or mappo-blind; for STAP"
+            " localization also cnn or posterior-net, and for its calibration in-context.",
         ),
     ] = "ppo",
     assignments: Assignments = None,
