@@ -127,6 +127,18 @@ def test_play_remembers_what_training_did_since_the_episode_began(tmp_path):
     assert (actor.logits(seen) != actor.logits(seen)).all()
 
 
+def test_a_choice_reads_its_own_past_and_the_rows_beside_it():
+    recipe = brief(choice_memory_steps=(1, 4), choice_span=1)
+    reader = Reader(np, recipe, 0, 1, np.ones(1), 0, 1)
+    rows, means = np.random.default_rng(0).random((3, 5, 2)), []
+    for now in rows:
+        inputs = {"choices": now}
+        means = reader.remember(inputs, means)
+    slow = rows[1] / 4 + rows[0] * 3 / 16
+    expected = [rows[2], rows[1], slow, rows[2][[4, 0, 1, 2, 3]], rows[2][[1, 2, 3, 4, 0]]]
+    np.testing.assert_allclose(inputs["choices"], np.hstack(expected))
+
+
 def test_a_track_counts_as_watched_inside_a_radiating_neighbours_disc():
     places = [[4, 5], [6.5, 5]]
     simulator = TASK.build(8, node_positions_km=places, observed_tracks=8, observed_neighbours=1)

@@ -82,14 +82,23 @@ class Reader:
         return 4 * summed / (summed + 0.5) - 2
 
     def remember(self, inputs: Inputs, means: list[Any]) -> list[Any]:
-        """Add the running means of each node's earlier entries to `inputs`, and return the next.
+        """Add to `inputs` the running means of what each node saw earlier, and return the next.
 
-        At an episode's start there are no `means`.
+        At an episode's start there are no `means`. A choice gets the rows beside its own too.
         """
-        entries, spans = inputs["entries"], self.recipe.memory_steps
-        means = means or [0 * entries for _ in spans]
-        inputs["entries"] = self.xp.concatenate([entries, *means], axis=-1)
-        return [mean + (entries - mean) / span for mean, span in zip(means, spans, strict=True)]
+        xp, recipe = self.xp, self.recipe
+        spans = {"entries": recipe.memory_steps, "choices": recipe.choice_memory_steps}
+        kept = [(name, span) for name in spans if name in inputs for span in spans[name]]
+        parts = {name: [inputs[name]] for name in spans if name in inputs}
+        later = []
+        for index, (name, span) in enumerate(kept):
+            mean = means[index] if means else 0 * inputs[name]
+            parts[name].append(mean)
+            later.append(mean + (inputs[name] - mean) / span)
+        for shift in range(1, 1 + recipe.choice_span * ("choices" in inputs)):
+            parts["choices"] += [xp.roll(inputs["choices"], by, -2) for by in (shift, -shift)]
+        inputs |= {name: xp.concatenate(parts[name], axis=-1) for name in parts}
+        return later
 
     def central_view(self, state: Any) -> Inputs:
         """Every node's entries, the fused tracks, and which tracks and nodes each node reaches."""

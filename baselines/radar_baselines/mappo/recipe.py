@@ -61,6 +61,10 @@ class MappoRecipe(Keywords):
     choice_rows: tuple[NonNegativeInt, PositiveInt] | None = Field(
         None, description="Where rows of entries begin, and their width: one for each last action."
     )
+    choice_memory_steps: tuple[PositiveInt, ...] = Field(
+        (), description="The spans of the running means that a node keeps of those rows."
+    )
+    choice_span: int = Field(0, ge=0, le=8, description="Rows on each side that a choice reads.")
     idle_logit: float = Field(0.0, description="How much action 0 is favoured before any learning.")
     sample_actions: bool = Field(False, description="Once trained, go on drawing actions.")
 

@@ -112,8 +112,8 @@ class TrainingWorlds:
             seen = reader.central_view(state)
         else:
             seen = reader.own_view(self._tensor(self._observations)) | reader.graph(state)
-        kept = 1 - self._ended[:, None, None]
-        self._means = reader.remember(seen, [kept * mean for mean in self._means])
+        kept = [(1 - self._ended).view(-1, *[1] * (mean.ndim - 1)) * mean for mean in self._means]
+        self._means = reader.remember(seen, kept)
         self.inputs: Inputs = seen | {"last_reward": last_reward}
 
     def _entries(self) -> Any:
