@@ -1,7 +1,7 @@
 """The entries of the observations in SpectrumSharing. All lie in [0, 1].
 
 A node's action is 0 to listen, or 1 + c to radiate on channel c. Its observation begins with the
-watch's `Entry`, then has `Direction`, and then a row of `Channel` for each channel.
+watch's `Entry`, then has `Spectrum`, and then a row of `Channel` for each channel.
 """
 
 from enum import IntEnum, auto
@@ -16,23 +16,25 @@ AGE_SCALE_S = 3.0
 MEAN_LOOKS = 10
 
 
-class Direction(IntEnum):
-    """Of the loudest jammer when the node last listened, as a unit vector about 0.5."""
+class Spectrum(IntEnum):
+    """Of the band as a whole."""
 
+    # The loudest jammer when the node last listened, as a unit vector about 0.5.
     JAMMER_EAST = FIRST_SECTOR_ENTRY
     JAMMER_NORTH = auto()
+    REPORT_AGE = auto()  # of the listeners' reports that the centre last passed on
 
 
 class Channel(IntEnum):
-    """What a node last measured on a channel. A level is a rise in noise, over `LOUDEST_DB`."""
+    """A node's row for a channel. A level is a rise in noise, over `LOUDEST_DB`."""
 
-    LEVEL = 0
+    LEVEL = 0  # as it last measured
     AGE = auto()
     IN_USE = auto()  # it radiated here in the last step
     JAMMING = auto()  # the jammers' part of the level, which only a listener can tell
-    EARLIER_JAMMING = auto()
-    JAMMING_BELOW = auto()  # on the channel before this one
     MEAN_LEVEL = auto()
+    REPORTED_JAMMING = auto()  # by the listeners, of whom the nearest count most
+    REPORTED_RADARS = auto()
 
 
 class Heard(IntEnum):
@@ -44,7 +46,7 @@ class Heard(IntEnum):
     TEAM_JAMMED = auto()  # the share of the other jammers' power
 
 
-FIRST_CHANNEL_ENTRY, N_CHANNEL_ENTRIES = FIRST_SECTOR_ENTRY + len(Direction), len(Channel)
+FIRST_CHANNEL_ENTRY, N_CHANNEL_ENTRIES = FIRST_SECTOR_ENTRY + len(Spectrum), len(Channel)
 N_HEARD_ENTRIES = len(Heard)
 
 

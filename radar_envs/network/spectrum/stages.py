@@ -2,11 +2,13 @@
 
 import math
 
+import numpy as np
+
 from radar_envs.compiled.algebra import Vector, dot, store, subtract, vector
 from radar_envs.compiled.arrays import set_all
 from radar_envs.compiled.jit import compiled
 from radar_envs.compiled.random import Counter, normal_pair, subkey, uniform
-from radar_envs.compiled.records import local
+from radar_envs.compiled.records import Array, local
 from radar_envs.compiled.series import atan2
 from radar_envs.network.nodes import set_mode
 from radar_envs.network.purposes import JAMMERS, SPECTRUM
@@ -25,8 +27,8 @@ from radar_envs.network.spectrum.layout import (
     N_CHANNEL_ENTRIES,
     N_HEARD_ENTRIES,
     Channel,
-    Direction,
     Heard,
+    Spectrum,
 )
 from radar_envs.network.watch.memory import (
     COLLIDED,
@@ -46,6 +48,7 @@ from radar_envs.world.ground import Ground, ground_height_m, in_sight
 
 COLLISION_RISE = 1.01  # a channel is shared once other radars add a hundredth to the noise
 _NEAREST_M = 10.0
+_AS_NEAR_M = 1000.0  # a listener within this range hears much as the node itself would
 _AUDIBLE = 1.0  # interference over noise, for a listener to find a jammer's bearing
 
 
@@ -94,7 +97,8 @@ def trace_paths(world: Worlds, index: int, model: Model, scratch: NodeScratch) -
     set_all(world.jammer_bearings[index], math.nan)
     world.beams[index].channel = NONE
     entries = world.observations[index]
-    entries[Direction.JAMMER_EAST] = entries[Direction.JAMMER_NORTH] = 0.5
+    entries[Spectrum.JAMMER_EAST] = entries[Spectrum.JAMMER_NORTH] = 0.5
+    entries[Spectrum.REPORT_AGE] = 1.0
     for first in range(FIRST_CHANNEL_ENTRY, len(entries), N_CHANNEL_ENTRIES):
         entries[first + Channel.AGE.value] = 1.0
 
@@ -161,13 +165,16 @@ def interfere(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> 
         )
     entries, terms, listens = world.observations[index], world.terms, beam.channel == NONE
     terms[COLLIDED, index] = not listens and 1 + powers[beam.channel] > COLLISION_RISE
-    older = constants.airspace.step_s / AGE_SCALE_S
+    report = world.reports[world.status.step % len(world.looks), index]
     for channel in range(len(powers)):
         row = entries[FIRST_CHANNEL_ENTRY + channel * N_CHANNEL_ENTRIES :]
         jamming = 0.0
         for jammer in range(len(world.jammers)):
             jamming += world.jamming[jammer, channel] * paths[len(world.nodes) + jammer]
         jamming *= constants.jammer_power_w * per_w
+        if listens:
+            report[channel, JAMMED] = row[Channel.JAMMING] = _level(jamming)
+            report[channel, RADIATING] = _level(powers[channel])
         powers[channel] += jamming
         row[Channel.IN_USE] = channel == beam.channel
         if listens or channel == beam.channel:
@@ -176,16 +183,8 @@ def interfere(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> 
             row[Channel.MEAN_LEVEL] += (level - row[Channel.MEAN_LEVEL]) / (
                 1 if is_first else MEAN_LOOKS
             )
-        else:  # one step more, in the squashed form
-            fresh = 1.0 - row[Channel.AGE]
-            row[Channel.AGE] = 1 - fresh / (1 + older * fresh)
-        if listens:
-            row[Channel.EARLIER_JAMMING], row[Channel.JAMMING] = (
-                row[Channel.JAMMING],
-                _level(jamming),
-            )
-            above = FIRST_CHANNEL_ENTRY + (channel + 1) % len(powers) * N_CHANNEL_ENTRIES
-            entries[above + Channel.JAMMING_BELOW.value] = row[Channel.JAMMING]
+        else:
+            row[Channel.AGE] = _older(row[Channel.AGE], constants.airspace.step_s)
     beam.interference = 0.0 if listens else powers[beam.channel]
     terms[NOISE_RISE_DB, index] = 10 * math.log10(1 + beam.interference)
     terms[LOST_AREA, index] = 1.0 if listens else 1 - 1 / math.sqrt(1 + beam.interference)
@@ -200,10 +199,54 @@ def _level(over_noise: float) -> float:
 
 
 @compiled
+def _older(age: float, by_s: float) -> float:
+    """An age in its squashed form."""
+    fresh = 1.0 - age
+    return 1 - fresh / (1 + by_s / AGE_SCALE_S * fresh)
+
+
+@compiled
+def pass_on_reports(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None:
+    """The centre tells the node what listeners heard: the newest of what the link has brought."""
+    status, step_s, entries = (
+        world.status,
+        model.constants[0].airspace.step_s,
+        world.observations[index],
+    )
+    entries[Spectrum.REPORT_AGE] = _older(entries[Spectrum.REPORT_AGE], step_s)
+    for delay_steps in range(min(len(world.looks), status.step)):
+        age = _older(0.0, delay_steps * step_s)
+        if age > entries[Spectrum.REPORT_AGE] + 1e-5:
+            return
+        slot, weights = (status.step - delay_steps) % len(world.looks), 0.0
+        for other in range(status.n_nodes):
+            look = world.looks[slot, other]
+            if (look.sector == LISTENING) & (look.arrival_step <= status.step):
+                gap_m = subtract(
+                    vector(world.nodes[other].position_m), vector(world.nodes[index].position_m)
+                )
+                weight = 1 / (dot(gap_m, gap_m) + _AS_NEAR_M**2)
+                weights += weight
+                _blend(entries, world.reports[slot, other], np.float32(weight / weights))
+        if weights:
+            entries[Spectrum.REPORT_AGE] = age
+            return
+
+
+@compiled
+def _blend(entries: Array, report: Array, share: np.float32) -> None:
+    for channel in range(len(report)):
+        row, rest = entries[FIRST_CHANNEL_ENTRY + channel * N_CHANNEL_ENTRIES :], 1 - share
+        jamming = rest * row[Channel.REPORTED_JAMMING] + share * report[channel, JAMMED]
+        radars = rest * row[Channel.REPORTED_RADARS] + share * report[channel, RADIATING]
+        row[Channel.REPORTED_JAMMING], row[Channel.REPORTED_RADARS] = jamming, radars
+
+
+@compiled
 def _find_jammers(world: Worlds, index: int, model: Model) -> None:
     equipment, stream, loudest = model.equipment[index], local(Counter).stream, _AUDIBLE
     stream[0], entries = stream_key(world.status, SPECTRUM, index), world.observations[index]
-    entries[Direction.JAMMER_EAST] = entries[Direction.JAMMER_NORTH] = 0.5
+    entries[Spectrum.JAMMER_EAST] = entries[Spectrum.JAMMER_NORTH] = 0.5
     for jammer in range(len(world.jammers)):
         share, error_rad = 0.0, equipment.esm.sigma_rad * float(normal_pair(stream)[0])
         for channel in range(world.jamming.shape[1]):
@@ -221,8 +264,8 @@ def _find_jammers(world: Worlds, index: int, model: Model) -> None:
         bearing_rad = world.jammer_bearings[index, jammer] = atan2(east_m, north_m) + error_rad
         if received_w * equipment.interference_per_w >= loudest:
             loudest = received_w * equipment.interference_per_w
-            entries[Direction.JAMMER_EAST] = 0.5 + 0.5 * math.sin(bearing_rad)
-            entries[Direction.JAMMER_NORTH] = 0.5 + 0.5 * math.cos(bearing_rad)
+            entries[Spectrum.JAMMER_EAST] = 0.5 + 0.5 * math.sin(bearing_rad)
+            entries[Spectrum.JAMMER_NORTH] = 0.5 + 0.5 * math.cos(bearing_rad)
 
 
 @compiled

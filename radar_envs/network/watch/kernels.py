@@ -18,6 +18,7 @@ STAGES = (
     of_node(spectrum.interfere),
     of_world(spectrum.total_interference),
     of_node(stages.sense),
+    of_node(spectrum.pass_on_reports),
     of_world(stages.track),
     of_world(stages.publish),
     of_world(stages.classify),
@@ -28,7 +29,6 @@ STAGES = (
     of_world(spectrum.observe_jammers),
 )
 _OBSERVE = select(STAGES, observations.observe, observations.observe_picture)
-_SENSE_TO_OBSERVE = select(STAGES, stages.sense, observations.observe_picture)
 
 PIPELINE = Pipeline(
     STAGES,
@@ -36,7 +36,8 @@ PIPELINE = Pipeline(
     reset=(select(STAGES, siting.begin_episode, siting.survey) | _OBSERVE,),
     step=select(STAGES, stages.apply_action, stages.apply_action)
     | select(STAGES, stages.move_targets, stages.move_targets)
-    | _SENSE_TO_OBSERVE,
+    | select(STAGES, stages.sense, stages.sense)
+    | select(STAGES, stages.track, observations.observe_picture),
     worlds_type=memory.Worlds,
     one_world=memory.one_world,
     shapes=memory.world_shapes,

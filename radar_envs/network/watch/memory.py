@@ -37,7 +37,7 @@ from radar_envs.tracking.tracks import Filter, KnownClass, Track
 from radar_envs.world.targets import Population, Target
 
 EXPOSED, NOISE_RISE_DB, LOST_AREA, COLLIDED = range(N_TERMS, N_TERMS + 4)  # more rows of `terms`
-JAMMED, RADIATING = range(2)  # in a step of the waterfall
+JAMMED, RADIATING = range(2)  # in a step of the waterfall, and in a report
 _WATERFALL_STEPS = 40
 
 
@@ -170,6 +170,7 @@ class Worlds(NamedTuple):
     heard: Array  # by each jammer
     paths: Array
     interference: Array
+    reports: Array  # the levels that listeners heard, in a ring like `looks`
     jammer_bearings: Array
     waterfall: Array
     # Scores, and what agents see
@@ -186,6 +187,7 @@ def one_world(w: Worlds, i: Any) -> Worlds:
         w[10][i], w[11][i], w[12][i], w[13][i], w[14][i], w[15][i], w[16][i], w[17][i], w[18][i],
         w[19][i], w[20][i], w[21][i], w[22][i], w[23][i], w[24][i], w[25][i], w[26][i],
         w[27][i], w[28][i], w[29][i], w[30][i], w[31][i], w[32][i], w[33][i], w[34][i], w[35][i],
+        w[36][i],
     )  # fmt: skip
 
 
@@ -224,6 +226,7 @@ def world_shapes(config: WatchSettings, room: Capacity) -> dict[str, tuple[Any, 
         "heard": (np.float64, jammers, MEAN_HEARD + 1, channels),
         "paths": (np.float32, nodes, nodes + jammers if channels else 0),
         "interference": (np.float64, nodes, channels),
+        "reports": (np.float32, room.looks, nodes, channels, 2),
         "jammer_bearings": (np.float64, nodes, jammers),
         "waterfall": (np.float32, _WATERFALL_STEPS, 2, channels),
         "scores": (WatchScores,),

@@ -9,7 +9,13 @@ from scipy import constants, optimize
 from radar_baselines import load_policy
 from radar_envs import TASKS
 from radar_envs.evaluation.episodes import play, start_episodes
-from radar_envs.network.spectrum.layout import Channel, channels_of, noise_rise
+from radar_envs.network.spectrum.layout import (
+    AGE_SCALE_S,
+    Channel,
+    Spectrum,
+    channels_of,
+    noise_rise,
+)
 from radar_envs.network.watch.model import equip
 from radar_envs.seeding import Purpose
 
@@ -51,6 +57,40 @@ def test_interference_is_the_sum_of_friis_terms(network, actions):
     )
     levels = channels_of(simulator.observe_agents(), 4)[0, ..., Channel.LEVEL]
     assert noise_rise(levels[measured]) == pytest.approx(np.minimum(rise[measured], 1e4), rel=1e-4)
+
+
+def test_every_node_gets_the_listeners_mean_report_weighted_by_nearness(network):
+    simulator, actions = network(1, TASK, n_nodes=5, n_channels=4), np.array([0, 1, 0, 1, 3])
+    simulator.step([actions])
+    nodes_m, jammers_m = (places(simulator.table(name))[0] for name in ("nodes", "jammers"))
+    listeners_m = nodes_m[actions == 0, None]
+    gaps_m = np.linalg.norm(listeners_m - nodes_m, axis=-1)
+    heard_w = {
+        Channel.REPORTED_RADARS: received_w(2.0, gaps_m[:, actions > 0])
+        @ (actions[actions > 0, None] == np.arange(1, 5)),
+        Channel.REPORTED_JAMMING: received_w(1.0, np.linalg.norm(listeners_m - jammers_m, axis=-1))
+        @ jamming_w(simulator)[0],
+    }
+    weights = 1 / (gaps_m.T**2 + 1000**2)
+    rows = channels_of(simulator.observe_agents(), 4)[0]
+    for entry, power_w in heard_w.items():
+        levels = np.minimum(np.log10(1 + power_w / NOISE_W) / 4, 1)
+        expected = weights @ levels / weights.sum(axis=1, keepdims=True)
+        assert rows[..., entry] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(("latency_s", "late_steps"), [(0, 0), (4, 2)])
+def test_a_report_comes_when_the_link_brings_it_and_then_ages(network, latency_s, late_steps):
+    simulator = network(1, TASK, n_nodes=2, jammers="barrage", latency_median_s=latency_s)
+    ages, reported = [], []
+    for step in range(8):
+        simulator.step([[int(step != 2), 1]])
+        seen = simulator.observe_agents()[0, 1]
+        ages.append(seen[Spectrum.REPORT_AGE])
+        reported.append(channels_of(seen, 10)[:, Channel.REPORTED_JAMMING].any())
+    ages_s = simulator.config.step_s * np.arange(late_steps, 6)
+    assert ages == pytest.approx([1] * (2 + late_steps) + [*(ages_s / (ages_s + AGE_SCALE_S))])
+    assert reported == [step >= 2 + late_steps for step in range(8)]
 
 
 def test_detections_stop_at_the_burn_through_range(network):

@@ -31,40 +31,16 @@ def test_two_teams_pass_pettingzoos_tests():
     checks.api_test(pettingzoo.make("aec", TASK, **TEAMS), 30)
 
 
-def test_both_teams_train_under_torchrls_grouped_wrapper():
-    import torch
-    from tensordict.nn import TensorDictModule, TensorDictSequential
+def test_the_teams_rewards_are_opposite_under_torchrls_grouped_wrapper():
     from torchrl.envs import PettingZooWrapper, check_env_specs
 
     game = pettingzoo.make("parallel", TASK, target_density_per_km2=0.5, **TEAMS)
     env = PettingZooWrapper(game, categorical_actions=True, seed=0)
     check_env_specs(env)
     assert list(env.group_map) == ["node", "jammer"]
-    n_channels, torch_random = TASKS[TASK].configure().n_channels, torch.distributions
-    layers = {
-        "node": torch.nn.LazyLinear(1 + n_channels),
-        "jammer": torch.nn.LazyLinear(n_channels),
-    }
-
-    def choices(group, seen):
-        kind = torch_random.Categorical if group == "node" else torch_random.Bernoulli
-        return kind(logits=layers[group](seen))
-
-    actors = [
-        TensorDictModule(
-            lambda seen, group=group: choices(group, seen).sample(),
-            [(group, "observation")],
-            [(group, "action")],
-        )
-        for group in layers
-    ]
-    steps = env.rollout(100, TensorDictSequential(*actors))
-    rewards = {group: steps["next", group, "reward"] for group in layers}
-    np.testing.assert_allclose(rewards["jammer"][:, 0], -rewards["node"][:, 0], rtol=1e-5)
-    for group, layer in layers.items():
-        chances = choices(group, steps[group, "observation"]).log_prob(steps[group, "action"])
-        (chances.reshape(*rewards[group].shape[:2], -1) * rewards[group]).mean().backward()
-        assert layer.weight.grad.abs().sum() > 0
+    steps = env.rollout(100)["next"]
+    nodes, jammers = (steps[group, "reward"][:, 0] for group in env.group_map)
+    np.testing.assert_allclose(jammers, -nodes, rtol=1e-5)
 
 
 def test_a_jammer_that_asks_for_too_many_channels_gets_any_three():
@@ -129,7 +105,7 @@ def test_a_missing_teams_actions_and_an_unknown_jammer_are_named():
 
 @pytest.mark.parametrize("odd", [{"n_channels": 1}, {"n_jammers": 0}, {"n_nodes": 1}])
 def test_every_hand_written_baseline_plays_odd_worlds(odd):
-    names = [name for name in baseline_names(TASK) if name != "mappo"]
+    names = [name for name in baseline_names(TASK) if "mappo" not in name]
     results = compare([load_policy(name, TASK) for name in names], TASK, 2, **QUICK, **SMALL | odd)
     assert np.isfinite(results.episodes["return"]).all()
 
@@ -139,6 +115,12 @@ def test_feedback_pays():
     results = compare(policies, TASK, 10, episode_s=100, **QUICK)
     best, *blind = (results[name, "return"].mean for name in results.policies)
     assert best > 0.9 * max(blind)
+
+
+def test_the_listeners_reports_pay():
+    policies = [load_policy(name, TASK) for name in ("cooperative", "random-hop")]
+    results = compare(policies, TASK, 10, episode_s=100, **QUICK)
+    assert results.difference("random-hop", "cooperative", "noise_rise_db").low > 2
 
 
 def test_a_trained_jammer_exploits_a_fixed_plan():

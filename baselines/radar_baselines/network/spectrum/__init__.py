@@ -7,5 +7,6 @@ POLICIES = {
     "sense-and-avoid": "radar_baselines.network.spectrum.reactive:SenseAndAvoid",
     "musical-chairs": "radar_baselines.network.spectrum.reactive:MusicalChairs",
     "exp3": "radar_baselines.network.spectrum.reactive:Exp3",
+    "cooperative": "radar_baselines.network.spectrum.cooperative:Cooperative",
     "coordinated": "radar_baselines.network.spectrum.coordinated:Coordinated",
 }

@@ -55,22 +55,42 @@ class FixedChannel(Policy):
         config = self._config
         if self._plan is None:
             coupled = couplings(squared_gaps_m2(node_rows(observations, config), config), config)
-            everyone, clear = (
-                np.ones(coupled.shape[:2], bool),
-                np.zeros((*coupled.shape[:2], config.n_channels)),
-            )
-            self._plan = assign_channels(
-                np.full(everyone.shape, -1), everyone, clear, coupled, sweeps=4
-            )
+            everyone = np.ones(coupled.shape[:2], bool)
+            clear = np.zeros((*everyone.shape, self._width))
+            self._plan = assign_channels(everyone, clear, coupled, sweeps=4)
         return (next(self._draws) < self.share) * (1 + self._channels())
+
+    @property
+    def _width(self) -> int:
+        """How many channels the plan uses."""
+        return self._config.n_channels
 
     def _channels(self) -> Any:
         return self._plan
 
 
+@dataclass
 class PlannedHop(FixedChannel):
-    """The same plan, with all channels shifted by one random amount at each step."""
+    """Such a plan within a block of channels, shifted by one random amount at each step.
+
+    Attributes:
+        block_share: Of the channels, that the block holds.
+        stride_share: Of the channels, that it moves at each step, which keeps ahead of a follower.
+    """
+
+    block_share: Annotated[float, Field(gt=0, le=1)] = 0.47
+    stride_share: Share = 0.214
+
+    def reset(self, config: SpectrumSettings, rngs: Sequence[np.random.Generator]) -> None:
+        super().reset(config, rngs)
+        self._step = 0
+
+    @property
+    def _width(self) -> int:
+        return max(round(self.block_share * self._config.n_channels), 1)
 
     def _channels(self) -> Any:
-        n_channels = self._config.n_channels
-        return (self._plan + (n_channels * next(self._draws)[:, :1]).astype(int)) % n_channels
+        self._step += 1
+        n_channels, width = self._config.n_channels, self._width
+        within = (self._plan + (width * next(self._draws)[:, :1]).astype(int)) % width
+        return (within + int(self._step * self.stride_share * n_channels)) % n_channels

@@ -14,12 +14,12 @@ from radar_baselines.network.spectrum.planning import (
     assign_channels,
     couplings,
     node_rows,
+    scan_worth_m,
     squared_gaps_m2,
 )
-from radar_envs.network.layout import unsquash
 from radar_envs.network.spectrum.config import SpectrumSettings
 from radar_envs.network.spectrum.layout import Channel, channels_of, noise_rise
-from radar_envs.network.watch.layout import UNCERTAINTY_SCALE_M, UNSEEN_SCALE, Entry
+from radar_envs.network.watch.layout import Entry
 from radar_envs.policy import Policy
 
 
@@ -71,17 +71,10 @@ class Coordinated(Policy):
         nearby = (self._nearness @ (levels * measured)) / (weights + 1e-30)
         self._levels += (weights > 0) * (1 - self.memory) * (nearby - self._levels)
 
-        worth = unsquash(rows[..., Entry.ROUND_UNCERTAINTY], UNCERTAINTY_SCALE_M) + 1e-6 * next(
-            self._draws
-        )
-        worth += self.search_m * unsquash(rows[..., Entry.ROUND_UNSEEN], UNSEEN_SCALE)
-        worth += self.doubt_m * unsquash(rows[..., Entry.ROUND_DOUBT], 1.0)
+        worth = scan_worth_m(rows, self.search_m, self.doubt_m) + 1e-6 * next(self._draws)
         ranks = np.where(is_node, worth, np.inf).argsort(axis=1).argsort(axis=1)
         radiating = is_node & (
             ranks >= np.floor(self.scout_share * is_node.sum(axis=1, keepdims=True))
         )
         jamming = np.expm1(self._levels) + self.restlessness * used
-        return radiating * (
-            1
-            + assign_channels(np.full(ranks.shape, -1), radiating, jamming, self._coupled, sweeps=1)
-        )
+        return radiating * (1 + assign_channels(radiating, jamming, self._coupled, sweeps=1))

@@ -1,20 +1,29 @@
-"""Giving out channels from the nodes' places, which the fusion centre knows."""
+"""What a scan is worth, and giving out channels from the places that the centre knows."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from radar_envs.network.layout import split_state
+from radar_envs.network.layout import split_state, unsquash
 from radar_envs.network.sensors.link_budget import LIGHT_M_S
 from radar_envs.network.spectrum.config import SpectrumSettings
 from radar_envs.network.spectrum.layout import n_entries
-from radar_envs.network.watch.layout import Entry
+from radar_envs.network.watch.layout import UNCERTAINTY_SCALE_M, UNSEEN_SCALE, Entry
 from radar_envs.network.watch.model import equip
 
 
 def node_rows(state: NDArray[np.float32], config: SpectrumSettings) -> NDArray[np.float32]:
     return split_state(state, config.node_slots, n_entries(config.n_channels)).nodes
+
+
+def scan_worth_m(entries: NDArray[np.float32], search_m: float, doubt_m: float) -> Any:
+    """Of each node's next scan: its tracks' uncertainty, its unseen targets and its doubts."""
+    return (
+        unsquash(entries[..., Entry.ROUND_UNCERTAINTY], UNCERTAINTY_SCALE_M)
+        + search_m * unsquash(entries[..., Entry.ROUND_UNSEEN], UNSEEN_SCALE)
+        + doubt_m * unsquash(entries[..., Entry.ROUND_DOUBT], 1.0)
+    )
 
 
 def squared_gaps_m2(rows: NDArray[np.float32], config: SpectrumSettings) -> NDArray[np.float64]:
@@ -38,16 +47,15 @@ def couplings(gaps_m2: NDArray[np.float64], config: SpectrumSettings) -> NDArray
     return np.asarray(equipment["interference_per_w"][:, None] * sent_w / gaps_m2)
 
 
-def assign_channels(channels: Any, radiating: Any, jamming: Any, coupled: Any, sweeps: int) -> Any:
+def assign_channels(radiating: Any, jamming: Any, coupled: Any, sweeps: int) -> Any:
     """Each node in turn takes the channel that leaves the network the most area.
 
-    A radar's area falls as the root of its noise. `channels` is where the search starts, and
-    `jamming` is the interference over noise that each node expects on each channel.
+    A radar's area falls as the root of its noise. `jamming` is the interference over noise that
+    each node expects on each channel.
     """
-    n_worlds, n_nodes, n_channels = jamming.shape
-    channels, worlds = channels.copy(), np.arange(n_worlds)
-    on = (channels[..., None] == np.arange(n_channels)) & radiating[..., None]
-    rise = 1 + jamming + coupled @ on
+    n_worlds, n_nodes, _ = jamming.shape
+    channels, worlds = np.zeros((n_worlds, n_nodes), int), np.arange(n_worlds)
+    on, rise = np.zeros(jamming.shape, bool), 1 + jamming
     for node in [*range(n_nodes)] * sweeps:
         added = coupled[:, :, node, None]
         rise -= added * on[:, None, node]
