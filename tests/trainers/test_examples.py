@@ -90,3 +90,11 @@ def test_minari_reloads_episodes_that_the_recovered_environment_replays(
 def test_self_play_trains_both_teams():
     for model in main_of("self_play")(1, 1, n_nodes=2, episode_s=10):
         assert model._n_updates > 0
+
+
+def test_torchrl_teaches_radars_to_scan_and_jammers_to_jam():
+    duel = {"n_nodes": 1, "n_jammers": 1, "n_channels": 1, "jammer_power_w": 3e5}
+    duel |= {"region_km": 2, "target_density_per_km2": 3, "episode_s": 16}
+    first, *_, last = main_of("torchrl_two_teams")(7, 200, **duel)
+    assert max(first["node"], first["jammer"]) < 0.6
+    assert min(last["node"], last["jammer"]) > 0.75
