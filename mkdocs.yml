@@ -52,6 +52,7 @@ nav:
       - own-stages.md
   - leaderboard.md
   - performance.md
+  - timings.md
   - The papers:
       - papers/mode-selection.md
       - papers/localization.md

@@ -3,11 +3,14 @@ import importlib
 
 from benchmarks import report
 
+# Each part's module, and the page that holds its table.
 PARTS = {
-    "peers": "against_peers",
-    "space_time": "space_time",
-    "budgets": "budgets",
-    "features": "features",
+    "peers": ("against_peers", "performance.md"),
+    "space_time": ("space_time", "performance.md"),
+    "budgets": ("budgets", "performance.md"),
+    "interfaces": ("each_interface", "timings.md"),
+    "features": ("features", "timings.md"),
+    "decisions": ("decisions", "timings.md"),
 }
 
 parser = argparse.ArgumentParser("python -m benchmarks", description="Time us and the peers.")
@@ -16,8 +19,9 @@ parser.add_argument("--quick", action="store_true", help="short runs that leave 
 arguments = parser.parse_args()
 
 for part in arguments.only or PARTS:
-    table = importlib.import_module(f"benchmarks.{PARTS[part]}").measure(arguments.quick)
+    module, page = PARTS[part]
+    table = importlib.import_module(f"benchmarks.{module}").measure(arguments.quick)
     text = f"{report.markdown(table)}\n\n{report.machine()}"
     print(f"\n{text}\n", flush=True)
     if not arguments.quick:
-        report.write_block(part, text)
+        report.write_block(page, part, text)

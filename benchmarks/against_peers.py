@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from benchmarks import interfaces, own_sensor
+from benchmarks import interfaces, own_parts
 from benchmarks.peers import namf, spread
 from benchmarks.peers.stone_soup import stone_soup_network
 from benchmarks.report import Table, rounded, verdict
@@ -49,7 +49,7 @@ def measure(quick: bool) -> Table:
         "VMAS `simple_spread`, 16 agents, 256 worlds": spread.vmas_spread(WORLDS, 16),
         "QuietTracking, 256 worlds": interfaces.vector(QUIET, WORLDS, epoch // 3),
         "QuietTracking with a user's compiled sensor": interfaces.vector(
-            own_sensor.TASK, WORLDS, epoch // 3
+            own_parts.TASKS["compiled sensor"], WORLDS, epoch // 3
         ),
         "Network, 256 worlds": interfaces.vector(NETWORK, WORLDS, epoch),
         "Network, two threads": interfaces.vector(NETWORK, WORLDS, epoch, threads=2),

@@ -18,7 +18,7 @@ from radar_baselines.mappo import training as mappo_training
 from radar_baselines.ppo import recipe as ppo_recipe
 from radar_baselines.ppo import training as ppo_training
 from radar_envs.evaluation import run_episodes
-from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.seeding import Purpose
 from radar_envs.tasks import find_task
 

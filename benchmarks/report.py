@@ -10,7 +10,7 @@ from pathlib import Path
 from radar_envs.runs.files import atomic_output
 
 Table = list[list[str]]
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+DOCS = Path(__file__).parents[1] / "docs"
 _LIBRARIES = ("numba", "numpy", "torch", "stonesoup", "vmas", "mpe2", "jaxmarl")
 
 
@@ -40,10 +40,10 @@ def machine() -> str:
     )
 
 
-def write_block(name: str, text: str) -> None:
+def write_block(page: str, name: str, text: str) -> None:
     """Replace what stands between the page's two markers of that name."""
     opening, closing = f"<!-- measured {name} -->", "<!-- /measured -->"
-    before, rest = PAGE.read_text("utf-8").split(opening)
+    before, rest = (DOCS / page).read_text("utf-8").split(opening)
     after = rest.split(closing, 1)[1]
-    with atomic_output(PAGE, overwrite=True) as path:
+    with atomic_output(DOCS / page, overwrite=True) as path:
         path.write_text(f"{before}{opening}\n{text}\n{closing}{after}", "utf-8")

@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 import psutil
 
-from benchmarks.interfaces import random_actions
+from benchmarks.interfaces import action_cycle
 from radar_envs.runs.progress import progress_bar
 from radar_envs.simulator import Simulator
 
@@ -29,7 +29,7 @@ def soak(task: str, steps: int, **settings: object) -> bool:
     """
     env = gymnasium.make_vec(task, WORLDS, autoreset_mode="SameStep", **settings)
     env.reset(seed=0)
-    actions, calls = random_actions(env.simulator, radar_share=0.5), -(-steps // WORLDS)
+    actions, calls = action_cycle(env.simulator, radar_share=0.5), -(-steps // WORLDS)
     faults, settled_mib = 0, np.zeros(2)
     with progress_bar(task, calls) as advance:
         for call in range(calls):

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from radar_envs.runs.parallel import library_threads
+from radar_envs.runs.library_threads import library_threads
 from radar_envs.runs.progress import progress_bar
 
 
@@ -19,6 +19,7 @@ class Workload(NamedTuple):
     run: Callable[[], float]
     calls: int | None = None
     cores: int = 1
+    warms_up: bool = True
 
 
 @contextlib.contextmanager
@@ -41,7 +42,7 @@ def rates(
     """Units a second of wall time. The workloads take turns, so drift slows them all alike."""
     units, spent_s = dict.fromkeys(workloads, 0.0), dict.fromkeys(workloads, 0.0)
     with library_threads(1), progress_bar(title, rounds * len(workloads)) as advance:
-        for workload in workloads.values():
+        for workload in (each for each in workloads.values() if each.warms_up):
             with on_cores(workload.cores):
                 workload.run()  # compiles, and fills caches
         for _ in range(rounds):

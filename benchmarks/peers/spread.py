@@ -31,7 +31,7 @@ def mpe2_spread() -> Workload:
     from mpe2 import simple_spread_v4
 
     env = simple_spread_v4.parallel_env(N=AGENTS, max_cycles=EPISODE_STEPS)
-    return parallel(env, np.random.default_rng(0).integers(MOVES, size=(61, AGENTS)))
+    return parallel(env, np.random.default_rng(0).integers(MOVES, size=(61, AGENTS)).tolist())
 
 
 def jaxmarl_spread(worlds: int, device: str = "cpu") -> Workload:
