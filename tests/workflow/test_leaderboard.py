@@ -62,16 +62,16 @@ def test_training_becomes_a_baseline_and_then_a_page(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("task", radar_envs.TASKS.values(), ids=radar_envs.TASKS)
 def test_the_records_describe_todays_task_and_baselines(task):
-    folder = RESULTS / task_slug(task.id)
+    folder, rules = RESULTS / task_slug(task.id), protocol.PROTOCOLS[task.id]
     scores = Results.load(folder / "scores.json")
     assert scores.policies == baseline_names(task)
     defaults = task.configure().model_dump(mode="json")
     assert defaults | scores.settings == defaults  # a setting added since was at its default
-    assert set(protocol.PROTOCOLS[task.id].blind) & set(scores.policies)
+    assert set(rules.blind) & set(scores.policies)
     over_seeds = sections.scores_over_seeds(folder)
     for name in scores.policies:
         if shipped_weights(task.id, name).exists():
             assert name in protocol.LEARNED
-            assert (
-                len(over_seeds.seeds(name)) == len(load_runs(folder / name)) >= protocol.MIN_SEEDS
-            )
+            assert len(over_seeds.seeds(name)) == len(load_runs(folder / name)) >= rules.min_seeds
+        elif name in rules.borrowed:
+            assert len(over_seeds.seeds(name)) >= rules.min_seeds

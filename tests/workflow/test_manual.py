@@ -9,22 +9,18 @@ import pytest
 from tools.leaderboard.pages import generated_pages
 
 ROOT = Path(__file__).parents[2]
+# The conformance tests run the first three, with their registries restored afterwards.
+NOT_HERE = ("interfaces", "trainers", "extending", "gpu")
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))
+    if page.stem not in NOT_HERE and "```python" in page.read_text(encoding="utf-8")
+]
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        *(
-            f"docs/{name}.md"
-            for name in ("getting-started", "comparing", "sweeps", "data", "own-stages")
-        ),
-        "docs/tasks/silent-watch.md",
-        "docs/tasks/spectrum-sharing.md",
-    ],
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_pages_python_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
-    text = (ROOT / page).read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8")
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     assert blocks
     monkeypatch.chdir(tmp_path)

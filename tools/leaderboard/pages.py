@@ -1,4 +1,7 @@
-"""The manual's generated blocks: `<!-- KIND: TASK -->`, then its content, then `<!-- end -->`."""
+"""The manual's generated blocks: `<!-- KIND: TASK -->`, then its content, then `<!-- end -->`.
+
+`<!-- settings: TASK beside BASE -->` lists only what differs from BASE.
+"""
 
 import os
 import re
@@ -11,9 +14,12 @@ from radar_envs.evaluation.figures import save_figure
 from radar_envs.evaluation.tables import markdown_row
 from radar_envs.runs.files import write_text
 from radar_envs.tasks import TASKS, Task, find_task
+from tools.leaderboard.protocol import PROTOCOLS
 from tools.leaderboard.sections import task_section, trainings
 
-_BLOCK = re.compile(r"^(<!-- (\w+): (\S+) -->\n).*?^(?=<!-- end -->)", re.MULTILINE | re.DOTALL)
+_BLOCK = re.compile(
+    r"^(<!-- (\w+): (\S+)(?: beside (\S+))? -->\n).*?^(?=<!-- end -->)", re.MULTILINE | re.DOTALL
+)
 
 
 def generated_pages(root: Path, results: Path) -> Iterator[tuple[Path, str]]:
@@ -41,12 +47,12 @@ def _filled(page: Path, root: Path, results: Path) -> str:
         return task_section(task, results / task_slug(task.id), link)
 
     def fill(block: re.Match[str]) -> str:
-        opening, kind, task_id = block.groups()
+        opening, kind, task_id, base_id = block.groups()
         if kind == "settings":
-            content = _settings(find_task(task_id))
+            content = _settings(find_task(task_id), base_id and find_task(base_id))
         elif (kind, task_id) == ("leaderboard", "all"):
             scored = (
-                each for each in TASKS if (results / task_slug(each) / "scores.json").exists()
+                each for each in PROTOCOLS if (results / task_slug(each) / "scores.json").exists()
             )
             content = "\n\n".join(section(TASKS[each]) for each in scored)
         else:
@@ -56,10 +62,13 @@ def _filled(page: Path, root: Path, results: Path) -> str:
     return _BLOCK.sub(fill, page.read_text(encoding="utf-8"))
 
 
-def _settings(task: Task) -> str:
+def _settings(task: Task, base: Task | None) -> str:
+    """With a `base`, only the settings that its table does not give already."""
+    known = settings_rows(base) if base else []
     rows = [
         markdown_row([f"`{name}`", f"`{default}`", " ".join(meaning.replace("|", r"\|").split())])
         for name, default, meaning in settings_rows(task)
+        if (name, default, meaning) not in known
     ]
     return "\n".join([markdown_row(["Setting", "Default", "Meaning"]), "|---|---|---|", *rows])
 

@@ -9,7 +9,6 @@ from radar_envs.tasks import Task
 
 # A shifted condition plays this share of the episodes.
 SHIFTED_SHARE = 1 / 3
-MIN_SEEDS = 3
 LEARNED = {
     "ppo",
     "mappo",
@@ -39,6 +38,7 @@ class Protocol:
         blind: The baselines that ignore what they observe. The rest are hand-written or `LEARNED`.
         status: Markdown that says whether the task is open, and why.
         bound: The figures that no policy can beat, by metric, where any is known.
+        borrowed: For a baseline that plays another's weights, the folder of that one's seeds.
     """
 
     episodes: int
@@ -46,8 +46,18 @@ class Protocol:
     blind: Sequence[str]
     status: str
     bound: Mapping[str, float] = field(default_factory=dict)
+    borrowed: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status.startswith("**Open")
+
+    @property
+    def min_seeds(self) -> int:
+        return 5 if self.is_open else 3
 
 
+# In the leaderboard's order.
 PROTOCOLS = {
     "radar/SilentWatch-v0": Protocol(
         120,
@@ -65,8 +75,36 @@ PROTOCOLS = {
     "radar/SpectrumSharing-v0": Protocol(
         120,
         ({"n_jammers": 0}, {"n_jammers": 5}, {"jammers": "follower"}, {"terrain_relief_m": 60.0}),
-        ("fixed-channel", "random-hop", "planned-hop"),
-        "**Open.** No policy that acts on a node's own view has matched the central one.",
+        ("fixed-channel", "random-hop", "planned-hop", "mappo-blind"),
+        "**Open.** Neither the best way to share the listening nor a bound is known, and a trained"
+        " jammer can exploit every baseline.",
+    ),
+    "radar/StapTracking-v0": Protocol(
+        200,
+        _STAP_SHIFTS,
+        ["raster"],
+        "**Open.** Neither the best way to fly and share the radar's time nor a bound is known."
+        " `ppo` trains with `reference_gospa_m=110`, which lifts its training curve by 1.1.",
+    ),
+    "radar/StapCalibration-v0": Protocol(
+        120,
+        _STAP_SHIFTS,
+        ["blind"],
+        "**Open.** The array's errors must be inferred from a few labels. The task's page gives the"
+        " score of an oracle that knows them.",
+        borrowed={"cnn-fsl": "stap-calibration/cnn"},
+    ),
+    "radar/StapSearch-v0": Protocol(
+        1000,
+        _STAP_SHIFTS,
+        ["blind"],
+        "**Open.** No learned policy has beaten the Bayesian search, and no bound is known.",
+    ),
+    "radar/QuietTracking-v0": Protocol(
+        60,
+        _NETWORK_SHIFTS,
+        _BLIND_NETWORK,
+        "**Open.** Neither the best schedule nor a useful bound is known.",
     ),
     "radar/ModeSelection-v0": Protocol(
         60,
@@ -74,12 +112,6 @@ PROTOCOLS = {
         _BLIND_NETWORK,
         "**A paper's experiment, solved.** Radiating all the time earns the best return found. The"
         " reward is entropy, so read `gospa_m` for the quality of the tracks.",
-    ),
-    "radar/QuietTracking-v0": Protocol(
-        60,
-        _NETWORK_SHIFTS,
-        _BLIND_NETWORK,
-        "**Open.** Neither the best schedule nor a useful bound is known.",
     ),
     "radar/StapLocalization-v0": Protocol(
         2000,
@@ -89,33 +121,16 @@ PROTOCOLS = {
         " the array cannot see elevation. The training curve of `posterior-net` covers −27 to"
         " 22 dB, which is why it lies far above its score at 20 dB.",
         {"return": -0.127, "error_m": 12.7},
+        {"cnn-fsl": "stap-localization/cnn"},
     ),
     "radar/StapAdaptation-v0": Protocol(
         120,
         _STAP_SHIFTS,
         ["blind"],
         "**A paper's experiment, solved.** `posterior-net` comes near StapLocalization's bound"
-        " without using the labels. The networks are the ones shipped for StapLocalization.",
-    ),
-    "radar/StapSearch-v0": Protocol(
-        1000,
-        _STAP_SHIFTS,
-        ["blind"],
-        "**Open.** No learned policy has beaten the Bayesian search, and no bound is known.",
-    ),
-    "radar/StapCalibration-v0": Protocol(
-        120,
-        _STAP_SHIFTS,
-        ["blind"],
-        "**Open.** The array's errors must be inferred from a few labels. The task's page gives the"
-        " score of an oracle that knows them.",
-    ),
-    "radar/StapTracking-v0": Protocol(
-        200,
-        _STAP_SHIFTS,
-        ["raster"],
-        "**Open.** Neither the best way to fly and share the radar's time nor a bound is known."
-        " `ppo` trains with `reference_gospa_m=110`, which lifts its training curve by 1.1.",
+        " without using the labels. The networks are StapLocalization's, of which `posterior-net`"
+        " has kept the weights of one seed.",
+        borrowed=dict.fromkeys(["cnn", "cnn-fsl"], "stap-localization/cnn"),
     ),
 }
 

@@ -17,14 +17,21 @@ from typing import Any
 
 import pandas as pd
 
-from radar_baselines.catalog import baseline_names, load_policy, shipped_weights, task_slug
+from radar_baselines.catalog import (
+    baseline_factory,
+    baseline_names,
+    load_policy,
+    shipped_weights,
+    task_slug,
+)
 from radar_baselines.learning.runs import load_runs
 from radar_baselines.lineup import faults, leave_out
 from radar_envs.evaluation import Results, compare
+from radar_envs.policy import Policy
 from radar_envs.runs.files import atomic_output
 from radar_envs.seeding import Purpose
 from radar_envs.tasks import TASKS, Task
-from tools.leaderboard.protocol import MIN_SEEDS, PROTOCOLS, SHIFTED_SHARE, shifted_conditions
+from tools.leaderboard.protocol import PROTOCOLS, SHIFTED_SHARE, shifted_conditions
 
 _WEIGHTS = "weights.safetensors"
 
@@ -65,8 +72,7 @@ def record(
             played = replace(played, settings=played.settings | _without_folders(settings))
             scores[path] = merged(kept[path], played, baseline_names(task)) if only else played
     for name in policies:
-        if any((folder / name).glob(f"seed-*/{_WEIGHTS}")):
-            seeds = {name: load_policy(folder / name, task)}
+        if seeds := _seeds(name, task, results):
             scores[folder / name / "seeds.json"] = compare(seeds, task, episodes, **parallelism)
     for path in outdated:  # none may describe older baselines
         path.unlink()
@@ -74,14 +80,25 @@ def record(
         _save_rounded(each, path)
 
 
+def _seeds(name: str, task: Task, results: Path) -> dict[str, Policy]:
+    """The baseline with the weights of each training seed that has kept them."""
+    borrowed = PROTOCOLS[task.id].borrowed.get(name)
+    files = (results / (borrowed or f"{task_slug(task.id)}/{name}")).glob(f"seed-*/{_WEIGHTS}")
+    factory = baseline_factory(name, task) if borrowed else None
+    return {
+        f"{name}/{file.parent.name}": factory(weights=file) if factory else load_policy(file, task)
+        for file in sorted(files)
+    }
+
+
 def ship(training: Path, results: Path, **parallelism: Any) -> Path:
     """Put the seed that does best on tuning worlds in the package, and return its weights' path."""
     runs = load_runs(training)
-    if len(runs) < MIN_SEEDS:
-        raise ValueError(f"a baseline needs {MIN_SEEDS} seeds, and '{training}' holds {len(runs)}")
     task, name = runs[0].task, runs[0].policy
     if task not in TASKS or task not in PROTOCOLS:
         raise ValueError(f"only the built-in tasks have shipped baselines, not {task}")
+    if len(runs) < (needed := PROTOCOLS[task].min_seeds):
+        raise ValueError(f"a baseline needs {needed} seeds, and '{training}' holds {len(runs)}")
     seeds, episodes = {name: load_policy(training, task)}, PROTOCOLS[task].episodes
     tuning = compare(seeds, task, episodes, purpose=Purpose.TUNING, **parallelism)
     best = max(runs, key=lambda run: tuning[f"{name}/seed-{run.seed}", "return"].mean).seed

@@ -3,6 +3,7 @@
 import json
 import textwrap
 from pathlib import Path
+from statistics import fmean
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from radar_envs.tasks import Task
 from tools.leaderboard.protocol import LEARNED, PROTOCOLS, Protocol
 from tools.leaderboard.records import merged
 
+_RUNS = "*/seed-*/run.json"
 _KINDS = ("blind", "hand-written", "learned")
 
 
@@ -48,7 +50,7 @@ def scores_over_seeds(records: Path) -> Results:
 
 
 def trainings(records: Path) -> list[list[Run]]:
-    return [load_runs(seeds.parent) for seeds in sorted(records.glob("*/seeds.json"))]
+    return [load_runs(folder) for folder in sorted({r.parents[1] for r in records.glob(_RUNS)})]
 
 
 def _kind(policy: str, protocol: Protocol) -> str:
@@ -70,12 +72,15 @@ def _training(records: Path, curves_link: str) -> str:
         name, cost = runs[0].policy, runs[0].cost
         seeds = Results.load(records / name / "seeds.json")
         returns = (str(seeds[seed, "return"]).partition(" ")[0] for seed in seeds.seeds(name))
-        seconds = sum(run.cost.get("cpu_s", run.cost["wall_s"]) for run in runs) / len(runs)
+        seconds: dict[str, list[float]] = {}
+        for each in (run.cost for run in runs):
+            hardware = f"{each['device']}, {each['threads']} thread{'s' * (each['threads'] > 1)}"
+            seconds.setdefault(hardware, []).append(each.get("cpu_s", each["wall_s"]))
         rows[name] = {
             "return of each seed": ", ".join(returns),
             "samples a seed": f"{cost['samples']:,}",
-            "seconds a seed": f"{seconds:,.0f}",
-            "hardware": f"{cost['device']}, {cost['threads']} thread{'s' * (cost['threads'] > 1)}",
+            "seconds a seed": "; ".join(f"{fmean(each):,.0f}" for each in seconds.values()),
+            "hardware": "; ".join(seconds),
         }
     table = _table(list(rows.values()), list(rows), "training")
     return table and f"{table}\n\n![Training curves]({curves_link})"

@@ -11,6 +11,7 @@ import pytest
 from radar_baselines import baseline_names, load_policy
 from radar_baselines.cli import main
 from radar_baselines.network.spectrum.exploiting import ScoringJammer, train_exploiter
+from radar_baselines.network.spectrum.recipes import BLIND_ENTRIES
 from radar_envs import TASKS, evaluate
 from radar_envs.evaluation import Sweep, compare, compare_against
 
@@ -108,6 +109,17 @@ def test_every_hand_written_baseline_plays_odd_worlds(odd):
     names = [name for name in baseline_names(TASK) if "mappo" not in name]
     results = compare([load_policy(name, TASK) for name in names], TASK, 2, **QUICK, **SMALL | odd)
     assert np.isfinite(results.episodes["return"]).all()
+
+
+def test_what_the_blind_learner_reads_holds_no_measurement():
+    quiet, jammed = (TASKS[TASK].build(2, n_jammers=count) for count in (0, 3))
+    actions = np.random.default_rng(0).integers(11, size=(12, 2, 16))
+    for simulator in (quiet, jammed):
+        simulator.reset([0, 1])
+        list(map(simulator.step, actions))
+    same = (quiet.observe_agents() == jammed.observe_agents()).all(axis=(0, 1))
+    assert same[list(BLIND_ENTRIES)].all()
+    assert same.mean() < 0.5
 
 
 def test_feedback_pays():
