@@ -44,5 +44,5 @@ _MAPPO = MappoRecipe(
 
 MAPPO_RECIPES = {
     "mappo": _MAPPO,
-    "mappo-blind": _MAPPO.changed(steps=4_000_000, entries=BLIND_ENTRIES, entry_costs={}),
+    "mappo-blind": _MAPPO.changed(steps=4_000_000, entries=BLIND_ENTRIES),
 }
