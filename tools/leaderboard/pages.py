@@ -49,7 +49,7 @@ def _filled(page: Path, root: Path, results: Path) -> str:
     def fill(block: re.Match[str]) -> str:
         opening, kind, task_id, base_id = block.groups()
         if kind == "settings":
-            content = _settings(find_task(task_id), base_id and find_task(base_id))
+            content = _settings(find_task(task_id), find_task(base_id) if base_id else None)
         elif (kind, task_id) == ("leaderboard", "all"):
             scored = (
                 each for each in PROTOCOLS if (results / task_slug(each) / "scores.json").exists()
