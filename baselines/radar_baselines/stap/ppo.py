@@ -15,7 +15,10 @@ def recipe(task_id: str) -> PpoRecipe:
         search = {"n_epochs": 2, "learning_rate": 1e-2, "gamma": 1.0, "gae_lambda": 0.5}
         # With less noise at the start, most seeds settle on a wide beam and never learn to point.
         network["log_std_init"] = -0.4
-        return PpoRecipe(2_000_000, 256, rollouts | search, policy_kwargs=network)
+        # Played without their noise, some seeds stall until their looks run out.
+        return PpoRecipe(
+            2_000_000, 256, rollouts | search, policy_kwargs=network, sample_actions=True
+        )
     # An answer does not change what comes next, so there is nothing to discount.
     answer = {"n_epochs": 3, "learning_rate": 6e-3, "gamma": 0.0}
     return PpoRecipe(600_000, 256, rollouts | answer, policy_kwargs=network)
