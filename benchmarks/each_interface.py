@@ -14,6 +14,8 @@ from radar_envs.runs.progress import progress_bar
 
 TRACKING, CALIBRATION = "radar/StapTracking-v0", "radar/StapCalibration-v0"
 NODES, WORLDS = (3, 90), (3, 700)
+# A large batch takes few steps in a round, and its trackers' one-off growth would swamp them.
+WARM_UPS = 5
 
 Settings = dict[str, Any]
 
@@ -30,7 +32,7 @@ def measure(quick: bool) -> Table:
     with progress_bar("Each interface", len(cases)) as advance:
         for name, task, settings, scenes in cases:
             for sizes in (_batches(task, settings), _single_worlds(task, settings, scenes)):
-                small, large = (rates(workloads, rounds, 0.08, None) for workloads in sizes)
+                small, large = (rates(each, rounds, 0.08, None, WARM_UPS) for each in sizes)
                 bare, *others = small
                 for key in others:
                     rows.append([name, key])

@@ -13,7 +13,7 @@ from stable_baselines3 import PPO
 
 from benchmarks import interfaces, own_parts, sample_files
 from benchmarks.against_peers import NETWORK, QUIET, SPECTRUM, STAP, WATCH, WATCH_RADAR_SHARE
-from benchmarks.each_interface import NODES, TRACKING, WORLDS, area
+from benchmarks.each_interface import NODES, TRACKING, WARM_UPS, WORLDS, area
 from benchmarks.report import Table, rounded
 from benchmarks.timing import Workload, rates
 from radar_baselines import load_policy, record, sweep, tune
@@ -34,6 +34,7 @@ Feature = tuple[str, str, tuple[int, int], Callable[[int], Workload]]
 
 def measure(quick: bool) -> Table:
     rows = [["What", "Small", "Rate/s", "Large", "Rate/s"]]
+    round_s = 0.05 if quick else 0.6
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         fresh = (folder / f"job-{number}" for number in itertools.count())
@@ -44,7 +45,7 @@ def measure(quick: bool) -> Table:
                 make(sizes[0]).run()  # compiles, and fills caches
                 rows.append([what])
                 for size in sizes:
-                    (rate,) = rates({what: make(size)}, 1, 0.05 if quick else 0.6, None).values()
+                    rate = rates({what: make(size)}, 1, round_s, None, WARM_UPS)[what]
                     counted = unit.removesuffix("s") if size == 1 else unit
                     rows[-1] += [f"{size:,} {counted}", rounded(rate)]
                 advance(1)

@@ -37,14 +37,19 @@ def on_cores(count: int) -> Iterator[None]:
 
 
 def rates(
-    workloads: Mapping[str, Workload], rounds: int, round_s: float, title: str | None
+    workloads: Mapping[str, Workload],
+    rounds: int,
+    round_s: float,
+    title: str | None,
+    warm_ups: int = 1,
 ) -> dict[str, float]:
     """Units a second of wall time. The workloads take turns, so drift slows them all alike."""
     units, spent_s = dict.fromkeys(workloads, 0.0), dict.fromkeys(workloads, 0.0)
     with library_threads(1), progress_bar(title, rounds * len(workloads)) as advance:
         for workload in (each for each in workloads.values() if each.warms_up):
             with on_cores(workload.cores):
-                workload.run()  # compiles, and fills caches
+                for _ in range(warm_ups):  # compiles, and fills caches
+                    workload.run()
         for _ in range(rounds):
             for name, workload in workloads.items():
                 with on_cores(workload.cores):
