@@ -17,6 +17,7 @@ f4 = Annotated[float, "f4"]
 f8 = Annotated[float, "f8"]
 i4 = Annotated[int, "i4"]
 i8 = Annotated[int, "i8"]
+u4 = Annotated[int, "u4"]  # as an index, it skips the test for wraparound
 u8 = Annotated[np.uint64, "u8"]
 flag = Annotated[bool, "?"]
 Array = np.ndarray[Any, Any]  # as a field: Annotated[Array, dtype, *shape]

@@ -47,6 +47,7 @@ from radar_envs.tracking.tracks import NONE
 from radar_envs.world.ground import Ground, ground_height_m, in_sight
 
 COLLISION_RISE = 1.01  # a channel is shared once other radars add a hundredth to the noise
+_DB_PER_E_FOLD = 10 / math.log(10)
 _NEAREST_M = 10.0
 _AS_NEAR_M = 1000.0  # a listener within this range hears much as the node itself would
 _AUDIBLE = 1.0  # interference over noise, for a listener to find a jammer's bearing
@@ -186,7 +187,7 @@ def interfere(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> 
         else:
             row[Channel.AGE] = _older(row[Channel.AGE], constants.airspace.step_s)
     beam.interference = 0.0 if listens else powers[beam.channel]
-    terms[NOISE_RISE_DB, index] = 10 * math.log10(1 + beam.interference)
+    terms[NOISE_RISE_DB, index] = _rise_db(beam.interference)
     terms[LOST_AREA, index] = 1.0 if listens else 1 - 1 / math.sqrt(1 + beam.interference)
     set_all(world.jammer_bearings[index], math.nan)
     if listens:
@@ -194,8 +195,13 @@ def interfere(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> 
 
 
 @compiled
+def _rise_db(over_noise: float) -> float:
+    return _DB_PER_E_FOLD * math.log(1 + over_noise)  # libm's log10 is much slower
+
+
+@compiled
 def _level(over_noise: float) -> float:
-    return min(10 / LOUDEST_DB * math.log10(1 + over_noise), 1.0)
+    return min(_rise_db(over_noise) / LOUDEST_DB, 1.0)
 
 
 @compiled

@@ -132,14 +132,17 @@ def _sum_tracks(sums: _Sums, world: Worlds, index: int, model: Model, found: Arr
             track.existence * math.sqrt(track.variance_m2),
             4 * track.existence * (1 - track.existence),
         )
-        sector = sums.sectors[
-            sector_of(place_m[0] - post.position_m[0], place_m[1] - post.position_m[1])
-        ]
-        chance = detection_probability(post.radar, N_SECTORS * snr) if _has_sectors(world) else 0.0
-        sector[Sector.UNCERTAINTY] += chance * sigma_m
-        if is_best_placed(node, post, world.posts, place_m, model.ground):
-            sector[Sector.OWN_UNCERTAINTY] += chance * sigma_m
-            sector[Sector.OWN_DOUBT] += chance * doubt
+        is_own = is_best_placed(node, post, world.posts, place_m, model.ground)
+        if _has_sectors(world):
+            sector = sums.sectors[
+                sector_of(place_m[0] - post.position_m[0], place_m[1] - post.position_m[1])
+            ]
+            chance = detection_probability(post.radar, N_SECTORS * snr)
+            sector[Sector.UNCERTAINTY] += chance * sigma_m
+            if is_own:
+                sector[Sector.OWN_UNCERTAINTY] += chance * sigma_m
+                sector[Sector.OWN_DOUBT] += chance * doubt
+        if is_own:
             chance = detection_probability(post.radar, snr)
             own[Entry.ROUND_UNCERTAINTY] += chance * sigma_m
             own[Entry.ROUND_DOUBT] += chance * doubt

@@ -4,7 +4,7 @@ It follows from where the radars have looked, and from no measurement.
 """
 
 from radar_envs.compiled.jit import compiled
-from radar_envs.compiled.records import Array, Record, Records, f4, flag, i4
+from radar_envs.compiled.records import Array, Record, Records, f4, flag, u4
 from radar_envs.tracking.central.looks import ALL_ROUND, Look, RadarModel, detection_probability
 from radar_envs.tracking.central.state import Beliefs
 
@@ -14,9 +14,9 @@ _FAINTEST_SNR = 0.25  # a fainter echo passes the threshold hardly more often th
 class CellInView(Record):
     """A cell of the map as one node sees it, for a target of the assumed size and height."""
 
-    row: i4
-    column: i4
-    sector: i4
+    row: u4
+    column: u4
+    sector: u4
     snr: f4  # all round, at full power
     sector_probability: f4  # of detection, at full power
     round_probability: f4
