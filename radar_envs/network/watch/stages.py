@@ -7,7 +7,7 @@ from radar_envs.compiled.algebra import dot, store, subtract, trace, vector
 from radar_envs.compiled.arrays import assign_all
 from radar_envs.compiled.jit import compiled, expanded
 from radar_envs.compiled.random import Counter, subkey
-from radar_envs.compiled.records import assign, local
+from radar_envs.compiled.records import assign, local, prefetch
 from radar_envs.compiled.strips import Strips, find_within, sort_into_strips
 from radar_envs.network.classes.formation import form_classes
 from radar_envs.network.classes.library import associate_classes
@@ -110,6 +110,8 @@ def sense(world: Worlds, index: int, model: Model, scratch: NodeScratch) -> None
             bearings, vector(place_m), world.targets, in_reach, equipment.esm, model.ground, stream
         )
     else:
+        for cell in range(0, beam.n_cells, 2):  # two share a cache line; the tracker is next
+            prefetch(world.cells[index, cell])
         returns, sizes_m2 = world.returns[slot, index], model.cross_sections_m2
         count = scan(
             returns,
