@@ -19,7 +19,7 @@ import radar_envs
 from radar_baselines import load_policy
 from radar_baselines.learning import loop
 from radar_baselines.learning.checkpoints import Checkpoint
-from radar_baselines.learning.runs import Run, load_runs
+from radar_baselines.learning.runs import Run, curves_figure, load_runs
 from radar_baselines.learning.weights import load_weights, save_weights
 from radar_baselines.mappo import MappoRecipe
 from radar_baselines.mappo.training import train as train_mappo
@@ -270,3 +270,19 @@ def test_a_long_curve_is_saved_small(tmp_path):
     saved = Run.load(tmp_path).curve
     assert len(saved) == 200
     assert list(saved.iloc[-1]) == [1000, 997]
+
+
+@pytest.mark.parametrize(
+    ("ended", "plotted"),
+    [
+        (range(12), "return"),
+        ([2, 5, 9], "return"),
+        ([11], "reward_per_step"),
+        ([3, 4, 5, 10, 11], "reward_per_step"),
+    ],
+)
+def test_a_curve_shows_returns_only_where_episodes_end_steadily(ended, plotted):
+    returns = pd.Series(1.0, list(ended))
+    curve = pd.DataFrame({"samples": pd.Series(range(12)), "return": returns, "reward_per_step": 0})
+    (panel,) = curves_figure([[Run("task", "ppo", 0, {}, {}, {}, curve)]]).axes
+    assert panel.get_ylabel() == f"{plotted} in training"

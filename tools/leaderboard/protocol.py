@@ -84,7 +84,7 @@ PROTOCOLS = {
         _STAP_SHIFTS,
         ["raster"],
         "**Open.** Neither the best way to fly and share the radar's time nor a bound is known."
-        " `ppo` trains with `reference_gospa_m=110`, which lifts its training curve by 1.1.",
+        " `ppo` trains with `reference_gospa_m=110`, so its reward a step is 0 at that GOSPA.",
     ),
     "radar/StapCalibration-v0": Protocol(
         120,

@@ -94,11 +94,7 @@ def curves_figure(groups: Sequence[Sequence[Run]]) -> Figure:
     figure = Figure((4.2 * n_columns, 3.1 * n_rows), layout="constrained")
     for index, runs in enumerate(groups):
         panel = figure.add_subplot(n_rows, n_columns, index + 1)
-        # A short run may end before its first episode does, and then has only the later columns.
-        measures = runs[0].curve.drop(columns="samples")
-        measure = next(
-            (name for name in measures if measures[name].count() > 1), measures.columns[-1]
-        )
+        measure = _plotted_measure(runs[0].curve)
         for run in runs:
             curve = run.curve.dropna(subset=measure)
             marker = "." if len(curve) < 20 else ""
@@ -113,3 +109,17 @@ def curves_figure(groups: Sequence[Sequence[Run]]) -> Figure:
         panel.grid(alpha=0.3)
         panel.legend(frameon=False, fontsize=8)
     return figure
+
+
+def _plotted_measure(curve: pd.DataFrame) -> str:
+    """The first that is known at even intervals.
+
+    A short run may end before its first episode does. Long episodes of uneven length end a few at
+    a time, and their returns then scatter too much to show any learning.
+    """
+    measures = curve.columns.drop("samples")
+    for name in measures:
+        gaps = np.diff(np.flatnonzero(curve[name].notna()))
+        if len(gaps) and np.ptp(gaps) <= 1:
+            return str(name)
+    return str(measures[-1])
